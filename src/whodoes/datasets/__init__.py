@@ -1,0 +1,1 @@
+"""Reading labels and saved results."""

@@ -1,0 +1,94 @@
+"""The feature map that GTNet reads, from SigLIP 2 or from the detector."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from whodoes import boxes as geometry
+from whodoes.boxes import Floats
+from whodoes.detect.proposals import BoxFinder, Proposals
+from whodoes.media.photo import Photo
+from whodoes.runtime.lazy import Lazy
+from whodoes.runtime.network import Hardware
+from whodoes.runtime.store import load_pretrained
+
+Backbone: TypeAlias = Literal["siglip", "detr"]
+
+SIGLIP_SIZE = (224, 224)
+VIEW_MARGIN = 0.2
+EMBEDDING_MARGIN = 0.1
+
+
+@dataclass(frozen=True)
+class FeatureMap:
+    """`cells` as (rows, columns, channels) span the box `view` of the photo."""
+
+    cells: Floats
+    view: Floats
+
+    def coverage(self, boxes: Floats) -> Floats:
+        """The share of each cell that each box of the photo covers: (boxes, cells)."""
+        shares = (boxes - np.tile(self.view[:2], 2)) / np.tile(geometry.sizes(self.view), 2)
+        return geometry.coverage(shares, *self.cells.shape[:2])
+
+
+def view_of_people(proposals: Proposals, window: Floats) -> Floats:
+    """The part of a window that holds its prominent people: SigLIP's few cells go there."""
+    people = proposals[proposals.people]
+    sure = people.boxes[people.scores >= min(0.8, people.scores.max())]
+    prominent = sure[geometry.areas(sure) >= 0.05 * geometry.areas(sure).max()]
+    hull = np.concatenate([prominent[:, :2].min(0), prominent[:, 2:].max(0)])
+    longest = max(geometry.sizes(prominent).max(), 16)
+    size = geometry.sizes(hull) + 2 * VIEW_MARGIN * longest
+    size = np.minimum(np.maximum(size, 0.8 * size.max()), geometry.sizes(window))
+    centre = geometry.centres(hull).clip(window[:2] + size / 2, window[2:] - size / 2)
+    return geometry.around(centre, size)
+
+
+class Eyes:
+    """The frozen networks of one model. Each loads when it is first needed."""
+
+    def __init__(self, backbone: Backbone, detector_pixels: int, hardware: Hardware) -> None:
+        self.backbone = backbone
+        self.finder = Lazy(lambda: BoxFinder(detector_pixels, hardware))
+        self._tower = Lazy(lambda: load_pretrained("siglip-image", hardware))
+        self._pooling = Lazy(lambda: load_pretrained("siglip-pooling", hardware))
+
+    def load(self, find_boxes: bool) -> None:
+        """Load now what `look` will need."""
+        if find_boxes or self.backbone == "detr":
+            self.finder()
+        if self.backbone == "siglip":
+            self._tower()
+            self._pooling()
+
+    def look(
+        self, photo: Photo, window: Floats, given: Proposals | None = None
+    ) -> tuple[Proposals, FeatureMap | None]:
+        """What is in a window, unless it is given, and its feature map if a person is there."""
+        proposals = given
+        if proposals is None or (self.backbone == "detr" and len(proposals.people)):
+            found, cells = self.finder()(photo, window)
+            proposals = found if given is None else given
+        if not len(proposals.people):
+            return proposals, None
+        if self.backbone == "detr":
+            return proposals, FeatureMap(cells, window)
+        view = view_of_people(proposals, window)
+        cells = self._tower()(pictures=photo.crop(view, SIGLIP_SIZE)[None])[0][0]
+        return proposals, FeatureMap(cells, view)
+
+    def embed(self, features: FeatureMap, coverage: Floats) -> Floats:
+        """Regions (n, cells) as unit vectors beside SigLIP's phrases. Zero wide without SigLIP."""
+        if self.backbone != "siglip":
+            return np.zeros((len(coverage), 0), np.float32)
+        tokens = features.cells.reshape(coverage.shape[1], -1)
+        return self._pooling()(tokens=tokens, coverage=coverage.astype(np.float32))[0]
+
+    def embed_boxes(self, features: FeatureMap, boxes: Floats) -> Floats:
+        sizes = geometry.sizes(boxes)
+        wider = sizes + 2 * EMBEDDING_MARGIN * sizes.max(1, keepdims=True)
+        return self.embed(
+            features, features.coverage(geometry.around(geometry.centres(boxes), wider))
+        )

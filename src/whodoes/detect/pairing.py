@@ -1,0 +1,88 @@
+"""Which pairs GTNet is asked about, and its inputs for one picture."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whodoes import boxes as geometry
+from whodoes.boxes import Floats, Indices
+from whodoes.detect.features import FeatureMap
+from whodoes.detect.proposals import Proposals
+from whodoes.vocabulary import OBJECTS, OTHER, PERSON
+
+Inputs: TypeAlias = dict[str, NDArray[Any]]
+
+# The label index of the null object.
+NULL = OTHER + 1
+# Each person is paired with this many of the nearest, so a crowd costs no more per head.
+OBJECTS_EACH = 14
+PEOPLE_EACH = 3
+# In person sizes. Only people and things that fly are paired from farther away.
+REACH = 1.5
+_FLYING = [OBJECTS.index(name) for name in ("sports ball", "frisbee", "kite")]
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Vectors for each label index and each verb, and which (label, verb) can occur."""
+
+    words: Floats
+    verbs: Floats
+    possible: NDArray[np.bool_]
+
+
+def choose_pairs(proposals: Proposals) -> Indices:
+    """(pairs, 2) as person and object. An object of -1 is the null object."""
+    people, boxes = proposals.people, proposals.boxes
+    own = boxes[people, None]
+    scale = np.sqrt(geometry.areas(own)).clip(1e-3)
+    gaps = (
+        np.maximum(own[..., :2] - boxes[:, 2:], boxes[:, :2] - own[..., 2:]).max(2).clip(0) / scale
+    )
+    apart = np.abs(geometry.centres(own) - geometry.centres(boxes)).max(2) / scale
+    flying, is_person = np.isin(proposals.labels, _FLYING), proposals.labels == PERSON
+    costs = 3 * gaps * ~flying + 0.3 * apart - proposals.scores**2
+    costs[(gaps > REACH) & ~flying & ~is_person] = np.inf
+    costs[np.arange(len(people)), people] = np.inf
+    pairs = [np.stack([people, np.full_like(people, -1)], 1)]
+    for kind, count in ((~is_person, OBJECTS_EACH), (is_person, PEOPLE_EACH)):
+        offered = np.where(kind, costs, np.inf)
+        nearest = np.argsort(offered, 1, kind="stable")[:, :count]
+        rows, ranks = np.nonzero(np.isfinite(np.take_along_axis(offered, nearest, 1)))
+        pairs.append(np.stack([people[rows], nearest[rows, ranks]], 1))
+    return np.concatenate(pairs)
+
+
+def _after_null(values: NDArray[Any], null: float = 0) -> NDArray[Any]:
+    return np.concatenate([np.full((1, *values.shape[1:]), null, values.dtype), values])
+
+
+def layout_inputs(proposals: Proposals, pairs: Indices, window: Floats, lexicon: Lexicon) -> Inputs:
+    """GTNet's pixel-free inputs, without the batch axis or the verbs."""
+    size = geometry.sizes(window)
+    boxes = (proposals.boxes - np.tile(window[:2], 2)) / size.max()
+    labels = _after_null(proposals.labels, NULL)
+    return {
+        "boxes": _after_null(boxes.astype(np.float32)),
+        "scores": _after_null(proposals.scores.astype(np.float32), 1),
+        "words": lexicon.words[labels],
+        "frame": (size / size.max()).astype(np.float32),
+        "pairs": pairs.astype(np.int64) + 1,
+        "possible": lexicon.possible[labels[pairs[:, 1] + 1]],
+    }
+
+
+def pixel_inputs(boxes: Floats, features: FeatureMap, embeddings: Floats, roi_size: int) -> Inputs:
+    """GTNet's other inputs, without the batch axis."""
+    steps = np.indices((roi_size, roi_size), np.float32)[::-1].reshape(2, -1).T
+    bin_size = geometry.sizes(boxes)[:, None] / roi_size
+    bins = geometry.around(boxes[:, None, :2] + (steps + 0.5) * bin_size, bin_size)
+    coverage = features.coverage(bins.reshape(-1, 4)).reshape(len(boxes), roi_size**2, -1)
+    return {
+        "cells": features.cells.reshape(coverage.shape[2], -1).astype(np.float32, copy=False),
+        "inside": np.ones(coverage.shape[2], np.float32),
+        "bins": _after_null(coverage.astype(np.float32)),
+        "embeddings": _after_null(embeddings.astype(np.float32)),
+    }

@@ -1,0 +1,84 @@
+"""The people and objects that GTNet pairs up."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from whodoes import boxes as geometry
+from whodoes.boxes import Floats, Indices, Pixels
+from whodoes.media.photo import Photo
+from whodoes.runtime.network import Hardware
+from whodoes.runtime.store import load_pretrained
+from whodoes.vocabulary import COCO_IDS, PERSON
+
+STRIDE = 32
+MIN_PERSON_SCORE = 0.3
+MIN_OBJECT_SCORE = 0.05
+DUPLICATE_IOU = 0.6
+
+
+@dataclass(frozen=True)
+class Proposals:
+    """Boxes (n, 4), their labels as indices into a vocabulary of objects, and their scores."""
+
+    boxes: Floats
+    labels: Indices
+    scores: Floats
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def __getitem__(self, chosen: Indices) -> "Proposals":
+        return Proposals(self.boxes[chosen], self.labels[chosen], self.scores[chosen])
+
+    @staticmethod
+    def join(parts: "list[Proposals]") -> "Proposals":
+        return Proposals(
+            np.concatenate([part.boxes for part in parts]),
+            np.concatenate([part.labels for part in parts]),
+            np.concatenate([part.scores for part in parts]),
+        )
+
+    @property
+    def people(self) -> Indices:
+        return np.flatnonzero(self.labels == PERSON)
+
+
+def detector_input(photo: Photo, window: Floats, pixels: int) -> Pixels:
+    """A window of the photo at about that many pixels, in whole feature cells."""
+    size = geometry.sizes(window)
+    cells = np.rint(size * np.sqrt(pixels / size.prod()) / STRIDE).clip(4, 96)
+    return photo.crop(window, (int(cells[0]) * STRIDE, int(cells[1]) * STRIDE))
+
+
+def merge_duplicates(found: Proposals) -> Proposals:
+    """Best first. Boxes of one label that overlap become their score-weighted mean."""
+    found = found[np.argsort(-found.scores, kind="stable")]
+    same = geometry.iou_table(found.boxes, found.boxes) > DUPLICATE_IOU
+    same &= found.labels[:, None] == found.labels
+    boxes, free, kept = found.boxes.copy(), np.ones(len(found), bool), []
+    for index in range(len(found)):
+        if free[index] and (group := same[index] & free).any():
+            boxes[index] = np.average(found.boxes[group], 0, found.scores[group] ** 4)
+            free &= ~group
+            kept.append(index)
+    return Proposals(boxes, found.labels, found.scores)[np.array(kept, np.int64)]
+
+
+class BoxFinder:
+    """DETR. A box of doubtful class is proposed once for each class that it may be."""
+
+    def __init__(self, pixels: int, hardware: Hardware) -> None:
+        self._pixels = pixels
+        self._network = load_pretrained("detr", hardware)
+
+    def __call__(self, photo: Photo, window: Floats) -> tuple[Proposals, Floats]:
+        """What is in a window of the photo, and the feature map (rows, columns, channels)."""
+        picture = detector_input(photo, window, self._pixels)
+        classes, shapes, features = (output[0] for output in self._network(pictures=picture[None]))
+        classes = classes[:, COCO_IDS]
+        floors = np.where(np.arange(len(COCO_IDS)) == PERSON, MIN_PERSON_SCORE, MIN_OBJECT_SCORE)
+        queries, labels = np.nonzero(classes >= floors)
+        shares = geometry.around(shapes[queries, :2], shapes[queries, 2:]).clip(0, 1)
+        boxes = shares * np.tile(geometry.sizes(window), 2) + np.tile(window[:2], 2)
+        return merge_duplicates(Proposals(boxes, labels, classes[queries, labels])), features

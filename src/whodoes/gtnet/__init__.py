@@ -1,0 +1,1 @@
+"""GTNet (Iftekhar et al.), one file for each section of the paper."""

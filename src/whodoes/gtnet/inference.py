@@ -1,0 +1,96 @@
+"""Section 3.4: from a pair's features to a score for each verb."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from whodoes.gtnet.pairs import both, rival_maxima
+from whodoes.gtnet.settings import GTNetSettings
+
+IMPOSSIBLE = -30.0
+
+
+def lis(scores: Tensor) -> Tensor:
+    """Li et al.'s low-grade instance suppression of detection scores."""
+    return 8.3 * torch.sigmoid(10 * scores - 12)
+
+
+class VerbClassifier(nn.Module):
+    """A linear classifier whose row for each verb is computed from that verb's vector."""
+
+    def __init__(self, inputs: int, settings: GTNetSettings, rank: int) -> None:
+        super().__init__()
+        self.project = nn.Linear(inputs, rank)
+        self.rows = nn.Linear(settings.text_width, rank + 1)
+
+    def forward(self, features: Tensor, verbs: Tensor) -> Tensor:
+        rows = self.rows(verbs)
+        logits: Tensor = self.project(features) @ rows[:, 1:].T * 0.2 + rows[:, 0]
+        return logits
+
+
+class Inference(nn.Module):
+    """The logits of equations 11 and 12."""
+
+    def __init__(self, settings: GTNetSettings) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(settings.dropout)
+        self.fc_p = VerbClassifier(3 * settings.width, settings, settings.width // 2)
+        self.fc_pb = nn.Linear(2 * settings.width, 1)
+        # Training starts from the pixel-free answer.
+        for layer in (self.fc_p.rows, self.fc_pb):
+            nn.init.zeros_(layer.weight)
+            nn.init.zeros_(layer.bias)
+
+    def forward(
+        self, f_b: Tensor, f_br: Tensor, f_c: Tensor, verbs: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        fused = self.dropout(torch.cat([f_b, f_br, f_c], 2))
+        return self.fc_p(fused, verbs), self.fc_pb(fused[..., : self.fc_pb.in_features])
+
+
+class TextMatch(nn.Module):
+    """Evidence that needs almost no training: how well a box's embedding matches some words.
+
+    The person is compared with each verb, and the object with its own label.
+    """
+
+    def __init__(self, settings: GTNetSettings) -> None:
+        super().__init__()
+        self.usual: Tensor
+        self.register_buffer("usual", torch.zeros(settings.embedding_width))
+        self.gains = nn.Linear(settings.text_width, 2)
+        nn.init.zeros_(self.gains.weight)
+        nn.init.constant_(self.gains.bias, 0.4)
+
+    def forward(self, embeddings: Tensor, words: Tensor, verbs: Tensor, pairs: Tensor) -> Tensor:
+        unusual = (embeddings - self.usual) * 6
+        gains = self.gains(verbs * 0.3)
+        doing = both(unusual @ verbs.T, pairs)[0]
+        being = both((unusual * words).sum(2, keepdim=True), pairs)[1]
+        evidence: Tensor = doing * gains[:, 0] + being * gains[:, 1]
+        return evidence
+
+
+class Competition(nn.Module):
+    """Lowers a pair that trails another of the same person, or of the same object, on a verb."""
+
+    def __init__(self, settings: GTNetSettings) -> None:
+        super().__init__()
+        self.strengths = nn.Linear(settings.text_width, 2)
+
+    def forward(self, logits: Tensor, verbs: Tensor, pairs: Tensor, boxes: int) -> Tensor:
+        of_person, of_object = rival_maxima(logits, pairs, boxes)
+        strengths = self.strengths(verbs * 0.2).sigmoid()
+        lowered: Tensor = (logits - of_person) * strengths[:, 0]
+        return logits + lowered + (logits - of_object) * strengths[:, 1] * 0.5
+
+
+def log_scores(
+    logits: Tensor, proposal: Tensor, scores: Tensor, pairs: Tensor, power: float
+) -> Tensor:
+    """The logarithm of equation 13, times the LIS of both boxes to a power."""
+    person, thing = both(lis(scores)[..., None].log(), pairs)
+    return (
+        functional.logsigmoid(logits) + functional.logsigmoid(proposal) + power * (person + thing)
+    )

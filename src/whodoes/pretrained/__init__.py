@@ -1,0 +1,1 @@
+"""The big pretrained networks in PyTorch, with the parameter names of their checkpoints."""

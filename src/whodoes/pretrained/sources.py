@@ -1,0 +1,45 @@
+"""The source module and the signature of each pretrained graph."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from whodoes.pretrained import detr, siglip
+
+
+@dataclass(frozen=True)
+class Source:
+    build: Callable[[], nn.Module]
+    example: Mapping[str, Tensor]
+    outputs: Sequence[str]
+    free_axes: Mapping[str, Sequence[int]]
+
+
+SOURCES = {
+    "detr": Source(
+        detr.Detr,
+        {"pictures": torch.zeros(1, 480, 640, 3, dtype=torch.uint8)},
+        ["classes", "boxes", "features"],
+        {"pictures": [1, 2]},
+    ),
+    "siglip-image": Source(
+        siglip.ImageTower,
+        {"pictures": torch.zeros(1, 224, 224, 3, dtype=torch.uint8)},
+        ["tokens"],
+        {},
+    ),
+    "siglip-pooling": Source(
+        siglip.PoolingHead,
+        {"tokens": torch.zeros(196, siglip.WIDTH), "coverage": torch.ones(3, 196)},
+        ["embeddings"],
+        {"coverage": [0]},
+    ),
+    "siglip-text": Source(
+        siglip.TextTower,
+        {"tokens": torch.zeros(3, 64, siglip.WIDTH)},
+        ["vectors"],
+        {"tokens": [0]},
+    ),
+}

@@ -1,0 +1,31 @@
+"""Phrases to SigLIP 2's unit vectors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from safetensors import safe_open
+from tokenizers import Tokenizer
+
+from whodoes.boxes import Floats
+from whodoes.runtime import hub
+from whodoes.runtime.network import Hardware
+from whodoes.runtime.store import load_pretrained
+
+TOKENS = 64
+BATCH = 8
+
+
+class TextEncoder:
+    def __init__(self, hardware: Hardware) -> None:
+        self._tower = load_pretrained("siglip-text", hardware)
+        self._tokenizer = Tokenizer.from_file(str(hub.SIGLIP_TOKENIZER.fetch()))
+        self._tokenizer.enable_truncation(TOKENS)
+
+    def __call__(self, phrases: Sequence[str]) -> Floats:
+        """(phrases, 768). SigLIP 2 was trained on lower case."""
+        encoded = self._tokenizer.encode_batch([phrase.lower() for phrase in phrases])
+        with safe_open(hub.SIGLIP.fetch(), "numpy") as stored:
+            table = stored.get_slice("text_model.embeddings.token_embedding.weight")
+            tokens = np.array([[table[at : at + 1][0] for at in one.ids] for one in encoded])
+        batches = (tokens[start : start + BATCH] for start in range(0, len(tokens), BATCH))
+        return np.concatenate([self._tower(tokens=batch)[0] for batch in batches])

@@ -1,0 +1,98 @@
+"""What the frozen networks see in training photos, cached on disk so that a run can resume."""
+
+import hashlib
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from PIL import ImageOps
+from rich.console import Console
+from rich.progress import track
+from safetensors.numpy import load_file, save_file
+
+from whodoes.boxes import Floats
+from whodoes.detect.features import Backbone, Eyes, FeatureMap
+from whodoes.detect.proposals import Proposals
+from whodoes.media.photo import Photo, read_photo
+from whodoes.runtime.network import Hardware
+from whodoes.runtime.store import cache_folder, fingerprint
+
+# Raise this when proposals or views are made differently.
+CACHE_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Look:
+    proposals: Proposals
+    features: FeatureMap
+    embeddings: Floats
+
+
+def mirrored(boxes: Floats, width: float) -> Floats:
+    return np.asarray(boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [width, 0, width, 0], np.float32)
+
+
+class LookCache:
+    """A file for each photo, holding its look and that of its mirror image."""
+
+    def __init__(self, backbone: Backbone, detector_pixels: int, hardware: Hardware) -> None:
+        self._eyes = Eyes(backbone, detector_pixels, replace(hardware, threads=1))
+        self._workers = hardware.cores
+        graphs = fingerprint("detr") + fingerprint("siglip-image")
+        name = f"{backbone}-{detector_pixels}-{hardware.device[:3]}-{graphs}-{CACHE_VERSION}"
+        self._folder = cache_folder() / "training" / name
+
+    def fill(self, photos: Sequence[Path]) -> list[Path]:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        pool = ThreadPoolExecutor(self._workers)
+        try:
+            files = pool.map(self._file, photos)
+            return list(
+                track(files, "Looking at photos", len(photos), console=Console(stderr=True))
+            )
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _file(self, path: Path) -> Path:
+        file = self._folder / hashlib.sha256(path.read_bytes()).hexdigest()[:24]
+        if not file.exists():
+            photo = read_photo(path)
+            plain, found = self._arrays(photo, None)
+            # SigLIP needs no second detection: the mirror image has the mirrored boxes.
+            given = replace(found, boxes=mirrored(found.boxes, photo.width))
+            flipped, _ = self._arrays(
+                replace(photo, picture=ImageOps.mirror(photo.picture)),
+                given if self._eyes.backbone == "siglip" else None,
+            )
+            aside = file.with_suffix(f".{id(photo)}")
+            save_file(plain | {f"mirror.{name}": array for name, array in flipped.items()}, aside)
+            aside.replace(file)
+        return file
+
+    def _arrays(
+        self, photo: Photo, given: Proposals | None
+    ) -> tuple[dict[str, np.ndarray], Proposals]:
+        found, features = self._eyes.look(photo, photo.frame, given)
+        if features is None:
+            return {}, found
+        arrays = vars(found) | {
+            "cells": features.cells.astype(np.float16),
+            "view": features.view,
+            "embeddings": self._eyes.embed_boxes(features, found.boxes).astype(np.float16),
+        }
+        return {name: np.ascontiguousarray(array) for name, array in arrays.items()}, found
+
+
+def read_look(file: Path, mirror: bool) -> Look | None:
+    """None if the detector found nobody."""
+    prefix = "mirror." if mirror else ""
+    stored = load_file(file)
+    if f"{prefix}cells" not in stored:
+        return None
+    boxes, labels, scores, cells, view, embeddings = (
+        stored[prefix + name]
+        for name in ("boxes", "labels", "scores", "cells", "view", "embeddings")
+    )
+    return Look(Proposals(boxes, labels, scores), FeatureMap(cells, view), embeddings)

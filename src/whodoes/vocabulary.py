@@ -1,0 +1,92 @@
+"""COCO's objects and V-COCO's verbs."""
+
+OBJECTS = tuple(
+    name.replace("_", " ")
+    for name in """
+    person bicycle car motorcycle airplane bus train truck boat traffic_light fire_hydrant
+    stop_sign parking_meter bench bird cat dog horse sheep cow elephant bear zebra giraffe backpack
+    umbrella handbag tie suitcase frisbee skis snowboard sports_ball kite baseball_bat
+    baseball_glove skateboard surfboard tennis_racket bottle wine_glass cup fork knife spoon bowl
+    banana apple sandwich orange broccoli carrot hot_dog pizza donut cake chair couch potted_plant
+    bed dining_table toilet tv laptop mouse remote keyboard cell_phone microwave oven toaster sink
+    refrigerator book clock vase scissors teddy_bear hair_drier toothbrush
+    """.split()
+)
+PERSON = 0
+# The label index of anything that is not in OBJECTS.
+OTHER = len(OBJECTS)
+COCO_IDS = [
+    number for number in range(1, 91) if number not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)
+]
+
+BODY_ACTIONS = ("stand", "walk", "run", "smile")
+# What each verb looks like, in words that a text tower knows.
+VERB_PHRASES = {
+    "hold": ("holding something in the hand",),
+    "sit": ("sitting", "sitting on a chair"),
+    "ride": ("riding a bike", "riding a horse", "riding a motorcycle"),
+    "look": ("looking at something",),
+    "hit_with": ("swinging a tennis racket", "swinging a baseball bat"),
+    "hit": ("hitting a ball",),
+    "eat": ("eating", "taking a bite of food"),
+    "eat_with": ("eating with a fork", "eating with a spoon"),
+    "jump": ("jumping in the air",),
+    "lay": ("lying down", "lying on a bed"),
+    "talk_on_phone": ("talking on the phone",),
+    "carry": ("carrying a bag", "carrying something"),
+    "throw": ("throwing a frisbee", "throwing a ball"),
+    "catch": ("catching a frisbee", "catching a ball"),
+    "cut_with": ("cutting with a knife", "cutting with scissors"),
+    "cut": ("cutting a cake", "slicing food"),
+    "work_on_computer": ("working on a laptop",),
+    "ski": ("skiing",),
+    "surf": ("surfing a wave",),
+    "skateboard": ("riding a skateboard",),
+    "drink": ("drinking", "taking a sip from a glass"),
+    "kick": ("kicking a ball",),
+    "read": ("reading a book",),
+    "snowboard": ("snowboarding",),
+    "stand": ("standing",),
+    "walk": ("walking",),
+    "run": ("running",),
+    "smile": ("smiling",),
+}
+VERBS = tuple(VERB_PHRASES)
+
+# What other detectors call the same things.
+_ALIASES = {
+    "person": "people, persons, human, pedestrian, man, woman, child, boy, girl, rider, cyclist, "
+    "worker, player",
+    "bicycle": "bike",
+    "motorcycle": "motorbike",
+    "airplane": "aeroplane, plane",
+    "handbag": "bag, purse",
+    "suitcase": "luggage",
+    "skis": "ski",
+    "sports ball": "ball, football, soccer ball, tennis ball, baseball, basketball",
+    "tennis racket": "racket, racquet",
+    "cup": "mug, coffee cup",
+    "donut": "doughnut",
+    "couch": "sofa",
+    "dining table": "table",
+    "tv": "tvmonitor, television",
+    "remote": "remote control",
+    "cell phone": "phone, mobile phone, smartphone",
+    "hair drier": "hair dryer",
+}
+
+
+def _squeezed(label: str) -> str:
+    return "".join(filter(str.isalnum, label.casefold()))
+
+
+_INDEX = {
+    _squeezed(spelling): index
+    for index, name in enumerate(OBJECTS)
+    for spelling in f"{name}, {_ALIASES.get(name, name)}".split(",")
+}
+
+
+def object_index(label: str) -> int:
+    """The place in OBJECTS of a label in any spelling, or OTHER."""
+    return _INDEX.get(_squeezed(label), OTHER)
