@@ -70,8 +70,8 @@ class Scene:
 class Failure:
     """A photo that could not be used, and why."""
 
-    image: Path
+    image: Path | None
     error: str
 
     def to_record(self) -> dict[str, Any]:
-        return {"image": self.image.as_posix(), "error": self.error}
+        return {"image": self.image and self.image.as_posix(), "error": self.error}

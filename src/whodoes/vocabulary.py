@@ -52,6 +52,20 @@ VERB_PHRASES = {
     "smile": ("smiling",),
 }
 VERBS = tuple(VERB_PHRASES)
+# A person does at most one verb of each group.
+EXCLUSIVE_VERBS = (
+    {"stand", "walk", "run", "sit", "lay"},
+    {"jump", "walk", "sit", "lay"},
+    {"jump", "stand"},
+    {"throw", "catch", "kick", "hit"},
+    {"ski", "snowboard", "surf", "skateboard"},
+    {"eat", "drink"},
+)
+# Any other verb has one object at a time.
+SEVERAL_OBJECT_VERBS = {"hold", "carry"}
+# These say little without their object. Any other verb is reported even if none is found.
+OBJECT_NEEDED_VERBS = set(VERBS) - {*BODY_ACTIONS, "sit", "lay", "jump"}
+DEFAULT_MIN_SCORE = 0.5
 
 # What other detectors call the same things.
 _ALIASES = {

@@ -49,19 +49,11 @@ def view_of_people(proposals: Proposals, window: Floats) -> Floats:
 class Eyes:
     """The frozen networks of one model. Each loads when it is first needed."""
 
-    def __init__(self, backbone: Backbone, detector_pixels: int, hardware: Hardware) -> None:
+    def __init__(self, backbone: Backbone | None, detector_pixels: int, hardware: Hardware) -> None:
         self.backbone = backbone
         self.finder = Lazy(lambda: BoxFinder(detector_pixels, hardware))
         self._tower = Lazy(lambda: load_pretrained("siglip-image", hardware))
         self._pooling = Lazy(lambda: load_pretrained("siglip-pooling", hardware))
-
-    def load(self, find_boxes: bool) -> None:
-        """Load now what `look` will need."""
-        if find_boxes or self.backbone == "detr":
-            self.finder()
-        if self.backbone == "siglip":
-            self._tower()
-            self._pooling()
 
     def look(
         self, photo: Photo, window: Floats, given: Proposals | None = None
@@ -71,7 +63,7 @@ class Eyes:
         if proposals is None or (self.backbone == "detr" and len(proposals.people)):
             found, cells = self.finder()(photo, window)
             proposals = found if given is None else given
-        if not len(proposals.people):
+        if not len(proposals.people) or self.backbone is None:
             return proposals, None
         if self.backbone == "detr":
             return proposals, FeatureMap(cells, window)

@@ -15,6 +15,9 @@ STRIDE = 32
 MIN_PERSON_SCORE = 0.3
 MIN_OBJECT_SCORE = 0.05
 DUPLICATE_IOU = 0.6
+# People do overlap that much, on a tandem or in a hug, and DETR is then sure of both.
+SURE_PERSON_SCORE = 0.9
+SURE_DUPLICATE_IOU = 0.8
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,9 @@ def detector_input(photo: Photo, window: Floats, pixels: int) -> Pixels:
 def merge_duplicates(found: Proposals) -> Proposals:
     """Best first. Boxes of one label that overlap become their score-weighted mean."""
     found = found[np.argsort(-found.scores, kind="stable")]
-    same = geometry.iou_table(found.boxes, found.boxes) > DUPLICATE_IOU
+    sure = (found.labels == PERSON) & (found.scores >= SURE_PERSON_SCORE)
+    limits = np.where(sure[:, None] & sure, SURE_DUPLICATE_IOU, DUPLICATE_IOU)
+    same = geometry.iou_table(found.boxes, found.boxes) > limits
     same &= found.labels[:, None] == found.labels
     boxes, free, kept = found.boxes.copy(), np.ones(len(found), bool), []
     for index in range(len(found)):

@@ -1,5 +1,6 @@
 """Section 3.1: visual features of the person, the object and the whole picture."""
 
+import torch
 from torch import Tensor, nn
 
 from whodoes.gtnet.pairs import PairLinear
@@ -44,7 +45,7 @@ class Baseline(nn.Module):
 
     def regions(self, cells: Tensor, bins: Tensor, inside: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """f_H and f_O for each box, and f_G."""
-        pooled = weighted_mean(bins.flatten(1, 2), cells).unflatten(1, (-1, bins.shape[2]))
+        pooled = torch.unflatten(weighted_mean(bins.flatten(1, 2), cells), 1, (-1, bins.shape[2]))
         whole = weighted_mean(inside[:, None], cells)[:, None]
         return self.person(pooled), self.object(pooled), self.context(whole)
 

@@ -83,7 +83,8 @@ class Competition(nn.Module):
         of_person, of_object = rival_maxima(logits, pairs, boxes)
         strengths = self.strengths(verbs * 0.2).sigmoid()
         lowered: Tensor = (logits - of_person) * strengths[:, 0]
-        return logits + lowered + (logits - of_object) * strengths[:, 1] * 0.5
+        lowered = lowered + (logits - of_object) * strengths[:, 1] * 0.5
+        return logits + lowered
 
 
 def log_scores(

@@ -99,9 +99,9 @@ class GTNet(nn.Module):
         self.competition = Competition(settings)
         self.vision = Vision(settings) if settings.pixels else None
 
-    def forward(self, **inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, inputs: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
         if self.vision is not None:
-            inputs["cells"] = self.vision.projection(inputs["cells"])
+            inputs = inputs | {"cells": self.vision.projection(inputs["cells"])}
         return self.score(inputs)
 
     def score(self, inputs: dict[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:

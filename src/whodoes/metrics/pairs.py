@@ -88,14 +88,11 @@ def score_verbs(photos: Iterable[tuple[Scene, Scene]]) -> dict[str, VerbScore]:
         positives.update(verb for _, verb, _ in _true_pairs(truth))
         for link, right in judge(truth, predicted):
             verdicts[link.verb].append((confidence(link), right))
-    return {
-        verb: VerbScore(
-            average_precision(*np.array(verdicts[verb], float).reshape(-1, 2).T, positives=count),
-            count,
-            len(verdicts[verb]),
-        )
-        for verb, count in sorted(positives.items())
-    }
+    scores = {}
+    for verb, count in sorted(positives.items()):
+        confidences, hits = np.array(verdicts[verb], float).reshape(-1, 2).T
+        scores[verb] = VerbScore(average_precision(confidences, hits, count), count, len(hits))
+    return scores
 
 
 def mean_ap(scores: dict[str, VerbScore]) -> float:

@@ -3,9 +3,11 @@
 import logging
 import warnings
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import onnx
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 OPSET = 20
@@ -16,19 +18,25 @@ def weightless_graph(
     inputs: Mapping[str, Tensor],
     outputs: Sequence[str],
     free_axes: Mapping[str, Sequence[int]],
+    as_dict: bool = False,
 ) -> onnx.ModelProto:
-    """Export in evaluation mode. Each parameter is left as a named blank, to be filled on load."""
+    """Export in evaluation mode. Each parameter is left as a named blank, to be filled on load.
+
+    `as_dict` says that the module takes its inputs as one dictionary.
+    """
     from onnxscript import optimizer
 
-    shapes = [dict.fromkeys(free_axes.get(name, ()), torch.export.Dim.DYNAMIC) for name in inputs]
+    free = torch.export.Dim.DYNAMIC
+    shapes = {name: dict.fromkeys(free_axes.get(name, ()), free) for name in inputs}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             module.eval(),
-            tuple(inputs.values()),
+            (dict(inputs),) if as_dict else tuple(inputs.values()),
+            kwargs={},
             input_names=list(inputs),
             output_names=list(outputs),
-            dynamic_shapes=shapes,
+            dynamic_shapes=[shapes] if as_dict else list(shapes.values()),
             opset_version=OPSET,
             optimize=False,
             verbose=False,
@@ -58,3 +66,10 @@ def weightless_graph(
             weight.data_location = onnx.TensorProto.EXTERNAL
             weight.external_data.add(key="location", value="blank")
     return model
+
+
+def blank_weights(model: onnx.ModelProto, module: nn.Module) -> dict[str, NDArray[Any]]:
+    """The weights that fill a graph's blanks, in half precision."""
+    state = module.state_dict()
+    blanks = (weight.name for weight in model.graph.initializer if weight.external_data)
+    return {name: state[name].half().contiguous().numpy() for name in blanks}

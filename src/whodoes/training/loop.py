@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 Batch = TypeVar("Batch")
 WARM_UP = 0.05
+CHECKPOINTS_FOLDER = ".whodoes-checkpoints"
 
 
 class Schedule(BaseModel):
@@ -45,7 +46,7 @@ def fit(
 ) -> None:
     """Train the parameters that require gradients. `batches` gives one epoch's."""
     trained = [weight for weight in module.parameters() if weight.requires_grad]
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [weight for weight in trained if weight.ndim > 1]},
         {"params": [weight for weight in trained if weight.ndim <= 1], "weight_decay": 0},
     ]

@@ -47,7 +47,9 @@ class Labelled:
 
     def held_out(self, share: float) -> bool:
         """Fixed by the photo's name, so a photo stays on its side as a data set grows."""
-        return self.photo is not None and zlib.crc32(self.photo.name.encode()) % 100 < share * 100
+        if self.photo is None or self.model_labelled:
+            return False
+        return zlib.crc32(self.photo.name.encode()) % 100 < share * 100
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,6 @@ def build_lexicon(corpus: Corpus, hardware: Hardware) -> Lexicon:
                     labelled.truth.labels[link.object.index], corpus.verbs.index(link.verb)
                 ] = 1
     possible[:, possible.sum(0) >= OPEN_VERB_KINDS] = True
-    possible[OTHER] |= possible.any(0) & [verb not in BOUND_VERBS for verb in corpus.verbs]
+    possible[OTHER] |= possible.any(0) & ~np.isin(corpus.verbs, list(BOUND_VERBS))
     possible[NULL] = True
     return Lexicon(np.concatenate([words, np.zeros_like(words[:1])]), verbs, possible)

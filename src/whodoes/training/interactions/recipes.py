@@ -26,6 +26,10 @@ class Recipe(BaseModel):
 
 RECIPES = {
     "default": Recipe(backbone="siglip", detector_pixels=650_000, network=GTNetSettings()),
+    # What the boxes and labels alone can do: the baseline that the others are measured against.
+    "no-pixels": Recipe(
+        backbone="siglip", detector_pixels=650_000, network=GTNetSettings(pixels=False)
+    ),
     "fast": Recipe(
         backbone="detr",
         detector_pixels=400_000,

@@ -23,7 +23,7 @@ NEIGHBOURS = 16
 
 def _shape(boxes: Floats, scene: Labelled) -> Floats:
     longer = max(scene.scene.width, scene.scene.height)
-    return np.log(geometry.sizes(boxes).clip(1) / longer)
+    return np.asarray(np.log(geometry.sizes(boxes).clip(1) / longer))
 
 
 def _lead(scene: Labelled) -> Floats:
@@ -93,7 +93,7 @@ class Simulator:
     def detect(self, scene: Labelled, generator: np.random.Generator) -> Proposals:
         truth, (box_lenders, scene_lenders) = scene.truth, self._neighbours(scene)
         side = 1 if generator.random() < 0.5 else -1
-        idle = self._idle[scene_lenders[generator.integers(len(scene_lenders))]]
+        idle = self._idle[scene_lenders[int(generator.integers(len(scene_lenders)))]]
         parts = [_placed(idle, _lead(scene), _reach(_lead(scene)), side)]
         for index, (box, lenders) in enumerate(zip(truth.boxes, box_lenders, strict=True)):
             # A kind that few photos show would be learned as those few detections.

@@ -35,7 +35,9 @@ class Seen:
 def fit_projection(projection: Projection, files: Sequence[Path]) -> None:
     """Principal components, half whitened, at unit variance on average."""
     chosen = files[:: max(1, len(files) // PROJECTION_PHOTOS)]
-    looks = (look for file in chosen if (look := read_look(file, mirror=False)))
+    looks = [look for file in chosen if (look := read_look(file, mirror=False))]
+    if not looks:
+        return
     cells = torch.cat(
         [torch.tensor(look.features.cells).flatten(0, 1)[::2] for look in looks]
     ).float()
@@ -49,12 +51,12 @@ def fit_projection(projection: Projection, files: Sequence[Path]) -> None:
 
 
 def load_seen(
-    photos: Sequence[Labelled], files: Sequence[Path], projection: Projection
+    photos: Sequence[Labelled], files: Sequence[Path], project: Callable[[Tensor], Tensor]
 ) -> Iterator[Seen]:
     for labelled, file in zip(photos, files, strict=True):
         for mirror in (False, True):
             if look := read_look(file, mirror):
-                cells = projection(torch.tensor(look.features.cells).float()).half().numpy()
+                cells = project(torch.tensor(look.features.cells).float()).half().numpy()
                 features = FeatureMap(cells, look.features.view)
                 yield Seen(labelled, mirror, replace(look, features=features))
 

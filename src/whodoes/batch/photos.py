@@ -1,0 +1,93 @@
+"""`whodoes detect`: many photos, from paths to records and drawings."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from whodoes.datasets.matching import match_photos, resolved
+from whodoes.datasets.scenes import only_scenes, read_scenes
+from whodoes.detect.detector import Detect, DetectedScene, Detector
+from whodoes.drawing.pictures import is_drawing, jpeg
+from whodoes.drawing.scenes import draw_scene
+from whodoes.errors import InputError, UsageError
+from whodoes.media.listing import find_photos
+from whodoes.outputs.drawings import DrawingFolder
+from whodoes.scene import Failure, Scene
+
+MAX_EXPLAINED_PAIRS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class PhotoJob:
+    """`name` is the path under the folder that was named. A `Failure` says why it has no boxes."""
+
+    path: Path
+    name: Path
+    boxes: Scene | Failure | None = None
+
+
+def list_jobs(inputs: Sequence[Path], boxes: Path | None, draw: Path | None) -> list[PhotoJob]:
+    """Each photo once. A labels file stands for its photos. Earlier drawings are passed over."""
+    jobs: dict[str, PhotoJob] = {}
+    drawings = draw and draw.resolve()
+    for given in inputs:
+        if given.is_dir():
+            found = [
+                PhotoJob(path, path.relative_to(given))
+                for path in find_photos(given)
+                if not (drawings and path.resolve().is_relative_to(drawings) and is_drawing(path))
+            ]
+        else:
+            labels = given.suffix.lower() == ".jsonl"
+            paths = [scene.image for scene in read_scenes(given)] if labels else [given]
+            found = [PhotoJob(path, Path(path.name)) for path in paths if path]
+        for job in found:
+            jobs.setdefault(f"{resolved(job.path.parent)}/{job.path.name}", job)
+    if not jobs:
+        raise UsageError(f"{', '.join(map(str, inputs))}: no photos there. Check the path.")
+    return list(jobs.values()) if boxes is None else _with_boxes(list(jobs.values()), boxes)
+
+
+def _with_boxes(jobs: list[PhotoJob], file: Path) -> list[PhotoJob]:
+    scenes = only_scenes(read_scenes(file))
+    offered = [scene.image for scene in scenes if scene.image]
+    matches = match_photos([job.path for job in jobs], offered, file)
+    missing = f'{file.name} has no boxes for this photo. Add a line, with "boxes": [] for none.'
+    return [
+        replace(job, boxes=scenes[matches[at]] if at in matches else Failure(job.path, missing))
+        for at, job in enumerate(jobs)
+    ]
+
+
+def detect_photos(
+    detector: Detector, jobs: Sequence[PhotoJob], folder: DrawingFolder | None, explain: bool
+) -> Iterator[DetectedScene | Failure]:
+    """Results in order. Drawings are made on the workers, and named here in that order."""
+
+    def work(detect: Detect, job: PhotoJob) -> tuple[DetectedScene | Failure, dict[str, bytes]]:
+        if isinstance(job.boxes, Failure):
+            return job.boxes, {}
+        try:
+            scene, photo = detect(job.path, job.boxes, explain)
+        except InputError as error:
+            return Failure(job.path, error.problem), {}
+        drawings = {"": jpeg(draw_scene(scene, photo.picture))} if folder else {}
+        return scene, drawings | (_explanations(scene) if explain else {})
+
+    for job, (result, drawings) in zip(jobs, detector.each(jobs, work), strict=True):
+        for ending, content in drawings.items():
+            assert folder is not None
+            folder.write(job.name, content, ending)
+        yield result
+
+
+def _explanations(scene: DetectedScene) -> dict[str, bytes]:
+    pairs = list(dict.fromkeys((link.person, link.object) for link in scene.interactions))
+    drawings = {}
+    for person, thing in pairs[:MAX_EXPLAINED_PAIRS]:
+        verbs = [
+            one.verb for one in scene.interactions if (one.person, one.object) == (person, thing)
+        ]
+        ending = f".person{person.index}" + (f"-object{thing.index}" if thing else "")
+        drawings[ending] = jpeg(scene.explain(person, thing).draw(*verbs[:3]))
+    return drawings

@@ -1,0 +1,38 @@
+"""Messages and progress, on stderr."""
+
+import logging
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from whodoes.text import printable
+
+Item = TypeVar("Item")
+
+
+class _Lines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "whodoes: " if record.levelno >= logging.WARNING else ""
+        # Looked up each time: a progress bar stands in for stderr while it shows.
+        print(prefix + printable(record.getMessage()), file=sys.stderr)
+
+
+def show_messages() -> None:
+    logger = logging.getLogger("whodoes")
+    logger.handlers = [_Lines()]
+    logger.setLevel(logging.INFO)
+
+
+def progress(items: Iterable[Item], total: int | None, unit: str, to_file: bool) -> Iterator[Item]:
+    """A bar, unless nobody watches or the results themselves scroll past."""
+    if not sys.stderr.isatty() or (sys.stdout.isatty() and not to_file):
+        yield from items
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = BarColumn(), MofNCompleteColumn(), unit, TimeRemainingColumn()
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        yield from bar.track(items, total)

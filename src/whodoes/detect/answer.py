@@ -1,0 +1,125 @@
+"""From every scored candidate to an answer without duplicates or contradictions."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from whodoes import boxes as geometry
+from whodoes.detect.model import InteractionModel
+from whodoes.detect.pipeline import Candidates
+from whodoes.detect.proposals import Proposals
+from whodoes.scene import Detection, Interaction
+from whodoes.vocabulary import EXCLUSIVE_VERBS, OBJECTS, PERSON, SEVERAL_OBJECT_VERBS
+
+# A box that takes part in nothing is listed from this score up.
+MIN_IDLE_SCORE = 0.7
+SAME_THING_IOU = 0.7
+SAME_ROLE_IOU = 0.5
+
+
+class Link(NamedTuple):
+    """Indices into the proposals. A `thing` of -1 is the null object."""
+
+    person: int
+    verb: str
+    thing: int
+    score: float
+
+
+def answer(
+    candidates: Candidates,
+    model: InteractionModel,
+    min_score: float,
+    given: Sequence[Detection] | None,
+) -> tuple[tuple[Detection, ...], tuple[Interaction, ...]]:
+    """The boxes and the interactions, best first. A `min_score` of 0 keeps every candidate."""
+    found = candidates.proposals
+    links = ranked_links(candidates, model.description.verbs, min_score)
+    if min_score > 0:
+        alone = model.description.objectless_verbs
+        links = [link for link in links if link.thing >= 0 or link.verb in alone]
+        if given is None:
+            links = _one_name_each(links, found, model)
+        links = consistent(links, found.boxes)
+    if given is None:
+        listed = _listed(found, links) if min_score > 0 else list(range(len(found)))
+        listed.sort(key=lambda at: (found.labels[at] != PERSON, found.boxes[at, 0]))
+        boxes = {at: _detection(index, found, at) for index, at in enumerate(listed)}
+    else:
+        boxes = dict(enumerate(given))
+    interactions = (
+        Interaction(boxes[person], verb, boxes.get(thing), score)
+        for person, verb, thing, score in links
+    )
+    return tuple(boxes.values()), tuple(interactions)
+
+
+def ranked_links(candidates: Candidates, verbs: Sequence[str], min_score: float) -> list[Link]:
+    rows, columns = np.nonzero((candidates.scores >= min_score) & (candidates.scores > 0))
+    scores = candidates.scores[rows, columns]
+    order = np.argsort(-scores, kind="stable")
+    return [
+        Link(person, verbs[column], thing, float(f"{score:.4g}"))
+        for (person, thing), column, score in zip(
+            candidates.pairs[rows[order]].tolist(), columns[order], scores[order], strict=True
+        )
+    ]
+
+
+def _detection(index: int, found: Proposals, at: int) -> Detection:
+    x1, y1, x2, y2 = (round(value, 2) for value in found.boxes[at].tolist())
+    label, score = OBJECTS[found.labels[at]], round(float(found.scores[at]), 4)
+    return Detection(index, label, (x1, y1, x2, y2), score)
+
+
+def _twin(found: Proposals, at: int, others: list[int]) -> int | None:
+    """The first of `others` that is the same object under another label."""
+    same = geometry.iou(found.boxes[at], found.boxes[others]) > SAME_THING_IOU
+    same &= (found.labels[others] != PERSON) & (found.labels[at] != PERSON)
+    return others[same.argmax()] if same.any() else None
+
+
+def _one_name_each(links: list[Link], found: Proposals, model: InteractionModel) -> list[Link]:
+    """Something that may be a cup or a glass is whichever its best interaction takes it for."""
+    named: list[int] = []
+    kept = []
+    for link in links:
+        if link.thing >= 0 and link.thing not in named:
+            if (twin := _twin(found, link.thing, named)) is None:
+                named.append(link.thing)
+            elif model.lexicon.possible[
+                found.labels[twin], model.description.verbs.index(link.verb)
+            ]:
+                link = link._replace(thing=twin)
+            else:
+                continue
+        kept.append(link)
+    return kept
+
+
+def consistent(links: Sequence[Link], boxes: geometry.Floats) -> list[Link]:
+    """Each link, unless a better one of the same person repeats or excludes it."""
+
+    def clash(link: Link, better: Link) -> bool:
+        if link.verb != better.verb:
+            return any({link.verb, better.verb} <= group for group in EXCLUSIVE_VERBS)
+        if link.verb not in SEVERAL_OBJECT_VERBS or min(link.thing, better.thing) < 0:
+            return True
+        return bool(geometry.iou(boxes[link.thing], boxes[better.thing]) > SAME_ROLE_IOU)
+
+    kept, by_person = [], defaultdict[int, list[Link]](list)
+    for link in links:
+        if not any(clash(link, better) for better in by_person[link.person]):
+            by_person[link.person].append(link)
+            kept.append(link)
+    return kept
+
+
+def _listed(found: Proposals, links: Sequence[Link]) -> list[int]:
+    listed = sorted({at for link in links for at in (link.person, link.thing)} - {-1})
+    for at in np.flatnonzero(found.scores >= MIN_IDLE_SCORE).tolist():
+        if at not in listed and _twin(found, at, listed) is None:
+            listed.append(at)
+    return listed

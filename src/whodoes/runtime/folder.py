@@ -1,0 +1,96 @@
+"""A model on disk: a description, weights, and a weightless graph that the weights fill."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from numpy.typing import NDArray
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
+from whodoes.datasets.lines import first_problem
+from whodoes.errors import ModelError
+from whodoes.runtime.network import Graph
+from whodoes.runtime.store import DATA
+
+MODELS = DATA / "models"
+FORMAT = 1
+DESCRIPTION_FILE = "model.json"
+WEIGHTS_FILE = "weights.safetensors"
+GRAPH_FILE = "graph.onnx"
+_REMEDY = "Copy the whole model folder again, or train it again."
+
+
+class Description(BaseModel):
+    """What every model says about itself. `built_on` maps hub repositories to revisions."""
+
+    format: int = FORMAT
+    kind: str
+    built_on: dict[str, str] = {}
+    recipe: dict[str, Any] = {}
+    data: list[str] = []
+    scores: dict[str, float] = {}
+
+
+Described = TypeVar("Described", bound=Description)
+
+
+class ModelFolder:
+    """`name` is a shipped model of that kind, or a folder."""
+
+    def __init__(self, name: str | Path, kind: str) -> None:
+        shipped = sorted(path.name for path in (MODELS / kind).glob("*/"))
+        self.kind = kind
+        self.path = MODELS / kind / name if name in shipped else Path(name)
+        if not (self.path / DESCRIPTION_FILE).is_file():
+            raise ModelError(
+                f"{name}: no such model. Use {', '.join(shipped)}, "
+                f"or a folder that `whodoes train {kind}` wrote."
+            )
+
+    def description(self, schema: type[Described]) -> Described:
+        path = self.path / DESCRIPTION_FILE
+        try:
+            text = path.read_text("utf-8-sig", "replace")
+            head = Description.model_validate_json(text)
+            if head.format > FORMAT:
+                raise ModelError(f"{path}: format {head.format} is too new. Upgrade whodoes.")
+            if head.kind != self.kind:
+                raise ModelError(f"{path}: its kind is {head.kind}. Give a model of {self.kind}.")
+            return schema.model_validate_json(text)
+        except ValidationError as error:
+            raise ModelError(f"{path}: {first_problem(error)}. {_REMEDY}") from None
+
+    def weights(self) -> dict[str, NDArray[Any]]:
+        try:
+            return load_file(self.path / WEIGHTS_FILE)
+        except (OSError, SafetensorError) as error:
+            raise ModelError(f"{self.path / WEIGHTS_FILE}: cannot be read. {_REMEDY}") from error
+
+    def graph(
+        self, weights: Mapping[str, NDArray[Any]], threads: int, name: str = GRAPH_FILE
+    ) -> Graph:
+        try:
+            return Graph((self.path / name).read_bytes(), threads, weights)
+        except Exception as error:  # ONNX Runtime's errors share no base class.
+            raise ModelError(f"{self.path / name}: cannot be loaded. {_REMEDY}") from error
+
+
+def write_model(
+    folder: Path,
+    description: Description,
+    weights: Mapping[str, NDArray[Any]],
+    graphs: Mapping[str, bytes],
+) -> None:
+    """Every file is written aside before any is replaced, so a full disk harms no older model."""
+    files = {
+        **graphs,
+        WEIGHTS_FILE: save(dict(weights)),
+        DESCRIPTION_FILE: f"{description.model_dump_json(indent=1)}\n".encode(),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / f"{name}.partial").write_bytes(content)
+    for name in files:
+        (folder / f"{name}.partial").replace(folder / name)

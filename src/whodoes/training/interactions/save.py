@@ -1,0 +1,64 @@
+"""A trained GTNet as a model folder."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor
+
+from whodoes.detect.model import LEXICON, InteractionDescription
+from whodoes.detect.pairing import Lexicon
+from whodoes.gtnet.network import GTNet
+from whodoes.gtnet.settings import GTNetSettings
+from whodoes.runtime.folder import GRAPH_FILE, write_model
+from whodoes.training.export import blank_weights, weightless_graph
+
+
+def example_inputs(
+    settings: GTNetSettings, batch: int, boxes: int, pairs: int, verbs: int, cells: int
+) -> dict[str, Tensor]:
+    """Random inputs of `GTNet.forward`, in its order."""
+    corners = torch.rand(batch, boxes, 2) / 2
+    people, things = torch.randint(1, boxes, (batch, pairs)), torch.randint(boxes, (batch, pairs))
+    inputs = {
+        "boxes": torch.cat([corners, corners + 0.02 + torch.rand(batch, boxes, 2) / 3], 2),
+        "scores": torch.rand(batch, boxes),
+        "words": torch.randn(batch, boxes, settings.text_width) / 5,
+        "frame": torch.ones(batch, 2),
+        "pairs": torch.stack([people, things], 2),
+        "verbs": torch.randn(verbs, settings.text_width) / 5,
+        "possible": torch.rand(batch, pairs, verbs) > 0.2,
+    }
+    if not settings.pixels:
+        return inputs
+    return inputs | {
+        "cells": torch.randn(batch, cells, settings.channels),
+        "inside": torch.ones(batch, cells),
+        "bins": torch.rand(batch, boxes, settings.roi_size**2, cells),
+        "embeddings": torch.randn(batch, boxes, settings.embedding_width) / 30,
+    }
+
+
+def export_graph(network: GTNet) -> onnx.ModelProto:
+    inputs = example_inputs(network.settings, batch=3, boxes=7, pairs=11, verbs=13, cells=17)
+    free_axes = dict.fromkeys(inputs, (0, 1)) | {
+        "frame": (0,),
+        "verbs": (0,),
+        "possible": (0, 1, 2),
+        "bins": (0, 1, 3),
+    }
+    outputs = ["log_scores", "evidence", "attention"]
+    return weightless_graph(network, inputs, outputs, free_axes, as_dict=True)
+
+
+def save_model(
+    folder: Path, network: GTNet, lexicon: Lexicon, description: InteractionDescription
+) -> None:
+    graph = export_graph(network.cpu())
+    weights = blank_weights(graph, network) | {
+        f"{LEXICON}words": lexicon.words.astype(np.float16),
+        f"{LEXICON}verbs": lexicon.verbs.astype(np.float16),
+        f"{LEXICON}possible": lexicon.possible,
+    }
+    write_model(folder, description, weights, {GRAPH_FILE: graph.SerializeToString()})
