@@ -112,7 +112,9 @@ class Detector:
                 f"{photos}: give a list of photos, such as whodoes.find_photos(folder)."
             )
         # A caller may reuse one array for every frame.
-        return self.each((one.copy() if isinstance(one, np.ndarray) else one for one in photos), work)
+        return self.each(
+            (one.copy() if isinstance(one, np.ndarray) else one for one in photos), work
+        )
 
     def each(self, jobs: Iterable[Job], work: Callable[["Detect", Job], Done]) -> Iterator[Done]:
         """`work(detect, job)` for each job on the workers, in order, for work beyond detecting."""

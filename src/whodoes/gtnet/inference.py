@@ -10,9 +10,14 @@ from whodoes.gtnet.settings import GTNetSettings
 IMPOSSIBLE = -30.0
 
 
+def log_sigmoid(logits: Tensor) -> Tensor:
+    """PyTorch's own exports as log(sigmoid), which ONNX Runtime rounds to minus infinity."""
+    return -functional.softplus(-logits)
+
+
 def lis(scores: Tensor) -> Tensor:
     """Li et al.'s low-grade instance suppression of detection scores."""
-    return 8.3 * torch.sigmoid(10 * scores - 12)
+    return 8.3 * log_sigmoid(10 * scores - 12).exp()
 
 
 class VerbClassifier(nn.Module):
@@ -92,6 +97,4 @@ def log_scores(
 ) -> Tensor:
     """The logarithm of equation 13, times the LIS of both boxes to a power."""
     person, thing = both(lis(scores)[..., None].log(), pairs)
-    return (
-        functional.logsigmoid(logits) + functional.logsigmoid(proposal) + power * (person + thing)
-    )
+    return log_sigmoid(logits) + log_sigmoid(proposal) + power * (person + thing)

@@ -32,7 +32,8 @@ class TXLayer(nn.Module):
         `covered` is (batch, 2, pairs, cells), for the person and the object.
         """
         queries, keys, values = (
-            torch.unflatten(part, 2, (self.heads, -1)).transpose(1, 2) for part in (f_gq, keys, values)
+            torch.unflatten(part, 2, (self.heads, -1)).transpose(1, 2)
+            for part in (f_gq, keys, values)
         )
         logits = (queries / queries.shape[3] ** 0.5) @ keys.transpose(2, 3)
         prior = (self.focus @ covered.flatten(2)).reshape(logits.shape)

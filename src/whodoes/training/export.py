@@ -22,7 +22,7 @@ def weightless_graph(
 ) -> onnx.ModelProto:
     """Export in evaluation mode. Each parameter is left as a named blank, to be filled on load.
 
-    `as_dict` says that the module takes its inputs as one dictionary.
+    `as_dict` says that the module takes its inputs as one dictionary, named `inputs`.
     """
     from onnxscript import optimizer
 
@@ -32,11 +32,11 @@ def weightless_graph(
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             module.eval(),
-            (dict(inputs),) if as_dict else tuple(inputs.values()),
-            kwargs={},
+            () if as_dict else tuple(inputs.values()),
+            kwargs={"inputs": dict(inputs)} if as_dict else {},
             input_names=list(inputs),
             output_names=list(outputs),
-            dynamic_shapes=[shapes] if as_dict else list(shapes.values()),
+            dynamic_shapes={"inputs": shapes} if as_dict else list(shapes.values()),
             opset_version=OPSET,
             optimize=False,
             verbose=False,

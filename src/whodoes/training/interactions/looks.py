@@ -1,13 +1,13 @@
 """What the frozen networks see in training photos, cached on disk so that a run can resume."""
 
 import hashlib
+import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from PIL import ImageOps
 from rich.console import Console
 from rich.progress import track
 from safetensors.numpy import load_file, save_file
@@ -29,13 +29,19 @@ class Look:
     features: FeatureMap
     embeddings: Floats
 
+    def in_mirror(self, width: float) -> "Look":
+        """The cells change places and keep their values, which spares a second backbone pass."""
+        found = replace(self.proposals, boxes=mirrored(self.proposals.boxes, width))
+        view = mirrored(self.features.view[None], width)[0]
+        return Look(found, FeatureMap(self.features.cells[:, ::-1], view), self.embeddings)
+
 
 def mirrored(boxes: Floats, width: float) -> Floats:
     return np.asarray(boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [width, 0, width, 0], np.float32)
 
 
 class LookCache:
-    """A file for each photo, holding its look and that of its mirror image."""
+    """A file for each photo, named by its content."""
 
     def __init__(self, backbone: Backbone, detector_pixels: int, hardware: Hardware) -> None:
         self._eyes = Eyes(backbone, detector_pixels, replace(hardware, threads=1))
@@ -58,41 +64,26 @@ class LookCache:
     def _file(self, path: Path) -> Path:
         file = self._folder / hashlib.sha256(path.read_bytes()).hexdigest()[:24]
         if not file.exists():
-            photo = read_photo(path)
-            plain, found = self._arrays(photo, None)
-            # SigLIP needs no second detection: the mirror image has the mirrored boxes.
-            given = replace(found, boxes=mirrored(found.boxes, photo.width))
-            flipped, _ = self._arrays(
-                replace(photo, picture=ImageOps.mirror(photo.picture)),
-                given if self._eyes.backbone == "siglip" else None,
-            )
-            aside = file.with_suffix(f".{id(photo)}")
-            save_file(plain | {f"mirror.{name}": array for name, array in flipped.items()}, aside)
+            aside = file.with_suffix(f".{uuid.uuid4().hex}")
+            save_file(self._arrays(read_photo(path)), aside)
             aside.replace(file)
         return file
 
-    def _arrays(
-        self, photo: Photo, given: Proposals | None
-    ) -> tuple[dict[str, np.ndarray], Proposals]:
-        found, features = self._eyes.look(photo, photo.frame, given)
+    def _arrays(self, photo: Photo) -> dict[str, np.ndarray]:
+        found, features = self._eyes.look(photo, photo.frame)
         if features is None:
-            return {}, found
+            return {}
         arrays = vars(found) | {
             "cells": features.cells.astype(np.float16),
             "view": features.view,
             "embeddings": self._eyes.embed_boxes(features, found.boxes).astype(np.float16),
         }
-        return {name: np.ascontiguousarray(array) for name, array in arrays.items()}, found
+        return {name: np.ascontiguousarray(array) for name, array in arrays.items()}
 
 
-def read_look(file: Path, mirror: bool) -> Look | None:
+def read_look(file: Path) -> Look | None:
     """None if the detector found nobody."""
-    prefix = "mirror." if mirror else ""
-    stored = load_file(file)
-    if f"{prefix}cells" not in stored:
+    if not (stored := load_file(file)):
         return None
-    boxes, labels, scores, cells, view, embeddings = (
-        stored[prefix + name]
-        for name in ("boxes", "labels", "scores", "cells", "view", "embeddings")
-    )
-    return Look(Proposals(boxes, labels, scores), FeatureMap(cells, view), embeddings)
+    found = Proposals(stored["boxes"], stored["labels"], stored["scores"])
+    return Look(found, FeatureMap(stored["cells"], stored["view"]), stored["embeddings"])

@@ -13,7 +13,7 @@ class Recipe(BaseModel):
     backbone: Backbone
     detector_pixels: int
     network: GTNetSettings
-    layout: Schedule = Schedule(epochs=16, batch_size=32, rate=3e-3)
+    layout: Schedule = Schedule(epochs=12, batch_size=32, rate=3e-3)
     vision: Schedule = Schedule(epochs=6, batch_size=16, rate=1e-3, decay=0.1)
     # Equation 14's beta over its alpha.
     reverse_weight: float = 0.02
@@ -25,14 +25,14 @@ class Recipe(BaseModel):
 
 
 RECIPES = {
-    "default": Recipe(backbone="siglip", detector_pixels=650_000, network=GTNetSettings()),
+    "default": Recipe(backbone="siglip", detector_pixels=500_000, network=GTNetSettings()),
     # What the boxes and labels alone can do: the baseline that the others are measured against.
     "no-pixels": Recipe(
-        backbone="siglip", detector_pixels=650_000, network=GTNetSettings(pixels=False)
+        backbone="siglip", detector_pixels=500_000, network=GTNetSettings(pixels=False)
     ),
     "fast": Recipe(
         backbone="detr",
-        detector_pixels=400_000,
+        detector_pixels=340_000,
         network=GTNetSettings(channels=2304, embedding_width=0),
     ),
 }

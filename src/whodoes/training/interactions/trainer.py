@@ -35,7 +35,7 @@ class Seen:
 def fit_projection(projection: Projection, files: Sequence[Path]) -> None:
     """Principal components, half whitened, at unit variance on average."""
     chosen = files[:: max(1, len(files) // PROJECTION_PHOTOS)]
-    looks = [look for file in chosen if (look := read_look(file, mirror=False))]
+    looks = [look for file in chosen if (look := read_look(file))]
     if not looks:
         return
     cells = torch.cat(
@@ -54,11 +54,11 @@ def load_seen(
     photos: Sequence[Labelled], files: Sequence[Path], project: Callable[[Tensor], Tensor]
 ) -> Iterator[Seen]:
     for labelled, file in zip(photos, files, strict=True):
-        for mirror in (False, True):
-            if look := read_look(file, mirror):
-                cells = project(torch.tensor(look.features.cells).float()).half().numpy()
-                features = FeatureMap(cells, look.features.view)
-                yield Seen(labelled, mirror, replace(look, features=features))
+        if look := read_look(file):
+            cells = project(torch.tensor(look.features.cells).float()).half().numpy()
+            look = replace(look, features=FeatureMap(cells, look.features.view))
+            yield Seen(labelled, False, look)
+            yield Seen(labelled, True, look.in_mirror(labelled.scene.width))
 
 
 class Trainer:
