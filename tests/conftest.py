@@ -1,7 +1,10 @@
 import json
 import os
+from fractions import Fraction
 from pathlib import Path
 
+import av
+import numpy as np
 import pytest
 from hypothesis import settings
 from PIL import Image
@@ -58,3 +61,41 @@ def write_lines(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def write_video(tmp_path):
+    """Writes RGB arrays, at `times` in milliseconds or at 25 frames a second."""
+
+    def write(name, frames, times=None, codec="libx264", pixels="yuv444p", prepare=None, **packing):
+        tick, (height, width) = Fraction(1, 1000), frames[0].shape[:2]
+        with av.open(tmp_path / name, "w", container_options=packing) as container:
+            stream = container.add_stream(codec, 25, width=width, height=height, pix_fmt=pixels)
+            if times:
+                stream.codec_context.time_base = tick
+            if prepare:
+                prepare(stream)
+            for at, array in enumerate(frames):
+                frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(array), "rgb24")
+                frame.pts, frame.time_base = times[at] if times else 40 * at, tick
+                container.mux(stream.encode(frame))
+            container.mux(stream.encode(None))
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def stage(portrait):
+    """Makes a 480x320 frame with the portrait's face in a box, or without it."""
+    face = portrait.crop((160, 100, 370, 340))
+    blotches = np.random.default_rng(0).integers(60, 200, (16, 24, 3), np.uint8)
+    background = Image.fromarray(blotches).resize((480, 320), Image.Resampling.BICUBIC)
+
+    def frame(*boxes):
+        picture = background.copy()
+        for x1, y1, x2, y2 in boxes:
+            picture.paste(face.resize((x2 - x1, y2 - y1)), (x1, y1))
+        return np.asarray(picture)
+
+    return frame

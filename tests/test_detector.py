@@ -9,7 +9,7 @@ from PIL import Image
 
 import whodoes
 from whodoes import boxes as geometry
-from whodoes.batch.evaluate import evaluate_pairs
+from whodoes.batch.evaluate_pairs import evaluate_pairs
 from whodoes.detect import proposals
 from whodoes.detect.answer import Link, consistent
 from whodoes.vocabulary import VERBS

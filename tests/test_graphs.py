@@ -34,6 +34,7 @@ def examples(portrait):
     random = np.random.default_rng(0)
     return {
         "detr": {"pictures": np.asarray(portrait.resize((384, 448)))[None]},
+        "resnet18": {"pixels": np.asarray(portrait.resize((64, 80)), np.float32)[None]},
         "siglip-image": {"pictures": np.asarray(portrait.resize((224, 224)))[None]},
         "siglip-pooling": {
             "tokens": random.normal(size=(196, 768)).astype(np.float32),

@@ -5,6 +5,7 @@ from PIL import ImageOps
 import whodoes
 from whodoes.training.interactions import recipes
 from whodoes.training.loop import Schedule, fit
+from whodoes.training.tracker import recipes as tracker_recipes
 
 
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path):
@@ -54,3 +55,23 @@ def test_training_learns_what_only_the_pixels_tell(
         scene = detector(tmp_path / f"{verb}.jpg", boxes=[person])
         assert [link.verb for link in scene.interactions] == [verb]
     assert "--overwrite" in whodoes_command(*command).err
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_a_trained_tracker_beats_a_still_box(
+    whodoes_command, write_lines, write_video, stage, monkeypatch, preset
+):
+    changes = {"schedule": Schedule(epochs=4, batch_size=4, rate=2e-3, clip=5), "frames": 240}
+    recipe = tracker_recipes.RECIPES[preset].model_copy(update=changes)
+    monkeypatch.setitem(tracker_recipes.RECIPES, preset, recipe)
+    boxes = [(40 + 5 * step, 80, 100 + 5 * step, 150) for step in range(30)]
+    write_video("a.mp4", [stage(box) for box in boxes])
+    labels = write_lines("l.jsonl", [{"name": "a", "video": "a.mp4", "boxes": boxes}])
+    assert whodoes_command("train", "tracker", labels, "--out", "m", "--preset", preset).status == 0
+    assert whodoes_command("track", labels, "--model", "m", "--out", "r.jsonl").status == 0
+    still = write_lines("still.jsonl", [{"name": "a", "boxes": boxes[:1] * 30}])
+    trained, unmoved = (
+        whodoes_command("evaluate", labels, results, "--json").records[0]["auc"]
+        for results in ("r.jsonl", still)
+    )
+    assert trained > unmoved + 0.1

@@ -8,7 +8,10 @@ from whodoes.errors import InputError, ModelError, UsageError, WhodoesError
 if TYPE_CHECKING:
     from whodoes.detect.detector import DetectedScene, Detector
     from whodoes.media.listing import find_photos
+    from whodoes.media.video import Frame, read_frames
     from whodoes.scene import Detection, Failure, Interaction, Scene
+    from whodoes.track.target import Sighting, Target
+    from whodoes.track.tracker import Tracker
 
 __version__ = "0.1.0"
 
@@ -18,6 +21,9 @@ _HOMES = {
     "Detector": "detect.detector",
     "find_photos": "media.listing",
     **dict.fromkeys(("Detection", "Failure", "Interaction", "Scene"), "scene"),
+    **dict.fromkeys(("Frame", "read_frames"), "media.video"),
+    **dict.fromkeys(("Sighting", "Target"), "track.target"),
+    "Tracker": "track.tracker",
 }
 
 __all__ = [
@@ -25,13 +31,18 @@ __all__ = [
     "Detection",
     "Detector",
     "Failure",
+    "Frame",
     "InputError",
     "Interaction",
     "ModelError",
     "Scene",
+    "Sighting",
+    "Target",
+    "Tracker",
     "UsageError",
     "WhodoesError",
     "find_photos",
+    "read_frames",
 ]
 
 

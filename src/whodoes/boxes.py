@@ -33,6 +33,10 @@ def clipped(boxes: Floats, width: float, height: float) -> Floats:
     return boxes.clip(0, np.array([width, height, width, height], boxes.dtype))
 
 
+def mirrored(boxes: Floats, width: float) -> Floats:
+    return np.asarray(boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [width, 0, width, 0], np.float32)
+
+
 def intersections(first: Floats, second: Floats) -> Floats:
     """Shared area of boxes, element by element, with broadcasting."""
     low = np.maximum(first[..., :2], second[..., :2])

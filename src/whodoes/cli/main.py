@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from whodoes import __version__
-from whodoes.cli import evaluate, photos, train
+from whodoes.cli import evaluate, photos, track, train
 from whodoes.cli.messages import show_messages
 from whodoes.errors import InputError, UsageError, WhodoesError
 
@@ -23,7 +23,13 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative=()),
 )
-COMMANDS: list[Callable[..., object]] = [photos.demo, photos.detect, evaluate.evaluate, train.train]
+COMMANDS: list[Callable[..., object]] = [
+    photos.demo,
+    photos.detect,
+    track.track,
+    evaluate.evaluate,
+    train.train,
+]
 for order, command in enumerate(COMMANDS):
     app.command(command, sort_key=order)
 

@@ -15,7 +15,7 @@ Recipe = TypeVar("Recipe")
 
 
 def train(
-    kind: Literal["interactions"],
+    kind: Literal["interactions", "tracker"],
     labels: Path,
     /,
     *,
@@ -36,7 +36,7 @@ def train(
     out
         The model's folder.
     preset
-        default, fast or no-pixels.
+        For interactions: default, fast or no-pixels. For a tracker: default or paper.
     """
     if not (find_spec("torch") and find_spec("onnxscript")):
         raise ModelError(missing_extra("Training", "train"))
@@ -48,10 +48,16 @@ def train(
     if out.is_file():
         raise UsageError(f"{out}: it is a file. Name a folder for the model.")
     hardware = Hardware(threads, device)
-    from whodoes.training.interactions.recipes import RECIPES
-    from whodoes.training.interactions.train import train_interactions
+    if kind == "interactions":
+        from whodoes.training.interactions.recipes import RECIPES
+        from whodoes.training.interactions.train import train_interactions
 
-    train_interactions(labels, out, _chosen(RECIPES, preset), hardware)
+        train_interactions(labels, out, _chosen(RECIPES, preset), hardware)
+    else:
+        from whodoes.training.tracker import recipes
+        from whodoes.training.tracker.train import train_tracker
+
+        train_tracker(labels, out, _chosen(recipes.RECIPES, preset), hardware)
     log.info("Wrote the model. Use it with --model %s", out)
 
 

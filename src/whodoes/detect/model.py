@@ -10,6 +10,7 @@ from whodoes.detect.features import Backbone
 from whodoes.detect.pairing import Inputs, Lexicon
 from whodoes.gtnet.settings import GTNetSettings
 from whodoes.runtime.folder import Description, ModelFolder
+from whodoes.runtime.network import sigmoid
 
 KIND = "interactions"
 LEXICON = "lexicon."
@@ -17,10 +18,6 @@ LEXICON = "lexicon."
 
 def logit_of_log(log_scores: Floats) -> Floats:
     return np.asarray(log_scores - np.log(-np.expm1(np.minimum(log_scores, -1e-6))))
-
-
-def sigmoid(logits: Floats) -> Floats:
-    return np.asarray(np.exp(-np.logaddexp(0, -logits)))
 
 
 class Calibration(BaseModel):

@@ -5,7 +5,10 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from PIL import Image, ImageFont
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from whodoes.boxes import Floats
 
 # Light enough for black text, and distinct to most colour-blind readers.
 COLOURS = (
@@ -46,6 +49,11 @@ def canvas(picture: Image.Image) -> Image.Image:
     scale = min(max(longer, MIN_LONGER_SIDE), MAX_LONGER_SIDE) / longer
     width, height = (max(1, round(side * scale)) for side in picture.size)
     return picture.resize((width, height), Image.Resampling.BICUBIC)
+
+
+def outline(pen: ImageDraw.ImageDraw, box: Floats, ink: str, stroke: int) -> None:
+    pen.rectangle(np.add(box, (-1, -1, 1, 1)).tolist(), outline="black")
+    pen.rectangle(box.tolist(), outline=ink, width=stroke)
 
 
 def jpeg(picture: Image.Image) -> bytes:

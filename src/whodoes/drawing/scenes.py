@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from whodoes import boxes as geometry
 from whodoes.drawing.captions import PADDING, Captions, line_height
-from whodoes.drawing.pictures import canvas, colour, font
+from whodoes.drawing.pictures import canvas, colour, font, outline
 from whodoes.scene import Detection, Interaction, Scene
 from whodoes.text import printable
 from whodoes.vocabulary import PERSON, object_index
@@ -63,20 +63,15 @@ def draw_scene(scene: Scene, picture: Image.Image) -> Image.Image:
     legend = []
     for number, person in enumerate(people):
         ink, own = colour(number), boxes[person.index]
-        _outline(pen, own, ink, stroke)
+        outline(pen, own, ink, stroke)
         for at in sorted({link.object.index for link in doing[person] if link.object}):
-            _outline(pen, boxes[at], ink, stroke // 2)
+            outline(pen, boxes[at], ink, stroke // 2)
             _join(pen, geometry.centres(own), geometry.centres(boxes[at]), ink, stroke)
         lines = phrases(doing[person])
         captions.add(str(person.index) if crowded else "\n".join(lines), own, ink)
         legend.append((str(person.index), ink, "; ".join(lines)))
     captions.draw()
     return _with_legend(drawing, legend, lettering) if crowded else drawing
-
-
-def _outline(pen: ImageDraw.ImageDraw, box: geometry.Floats, ink: str, stroke: int) -> None:
-    pen.rectangle(np.add(box, (-1, -1, 1, 1)).tolist(), outline="black")
-    pen.rectangle(box.tolist(), outline=ink, width=stroke)
 
 
 def _join(

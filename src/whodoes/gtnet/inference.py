@@ -4,10 +4,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from whodoes.gtnet.pairs import both, rival_maxima
+from whodoes.gtnet.pairs import both, rival_maxima, take
 from whodoes.gtnet.settings import GTNetSettings
 
 IMPOSSIBLE = -30.0
+# A row sums hundreds of weights that Adam moves alike: this brings its steps down to theirs.
+import os
+
+PROBE_PACE = float(os.environ.get("PP", 0.01))
+HP = float(os.environ.get("HP", 0.1))
 
 
 def log_sigmoid(logits: Tensor) -> Tensor:
@@ -51,30 +56,34 @@ class Inference(nn.Module):
         self, f_b: Tensor, f_br: Tensor, f_c: Tensor, verbs: Tensor
     ) -> tuple[Tensor, Tensor]:
         fused = self.dropout(torch.cat([f_b, f_br, f_c], 2))
-        return self.fc_p(fused, verbs), self.fc_pb(fused[..., : self.fc_pb.in_features])
+        return self.fc_p(fused, verbs * HP), self.fc_pb(fused[..., : self.fc_pb.in_features])
+
+
+class Probe(nn.Module):
+    """A linear path from each box's features straight to the verbs. Few photos suffice to fit it."""
+
+    def __init__(self, settings: GTNetSettings) -> None:
+        super().__init__()
+        self.rows = nn.Linear(settings.text_width, 2 * settings.components, bias=False)
+        nn.init.zeros_(self.rows.weight)
+
+    def forward(self, f_h: Tensor, f_o: Tensor, verbs: Tensor, pairs: Tensor) -> Tensor:
+        person, thing = self.rows(verbs * PROBE_PACE).chunk(2, 1)
+        of_object = take(f_o @ thing.T, pairs[..., 1]) * (pairs[..., 1:] > 0)
+        return take(f_h @ person.T, pairs[..., 0]) + of_object
 
 
 class TextMatch(nn.Module):
-    """Evidence that needs almost no training: how well a box's embedding matches some words.
-
-    The person is compared with each verb, and the object with its own label.
-    """
+    """Evidence that needs almost no training: how well the person's embedding matches the verb."""
 
     def __init__(self, settings: GTNetSettings) -> None:
         super().__init__()
         self.usual: Tensor
         self.register_buffer("usual", torch.zeros(settings.embedding_width))
-        self.gains = nn.Linear(settings.text_width, 2)
-        nn.init.zeros_(self.gains.weight)
-        nn.init.constant_(self.gains.bias, 0.4)
+        self.gain = nn.Parameter(torch.tensor([0.15]))
 
-    def forward(self, embeddings: Tensor, words: Tensor, verbs: Tensor, pairs: Tensor) -> Tensor:
-        unusual = (embeddings - self.usual) * 6
-        gains = self.gains(verbs * 0.3)
-        doing = both(unusual @ verbs.T, pairs)[0]
-        being = both((unusual * words).sum(2, keepdim=True), pairs)[1]
-        evidence: Tensor = doing * gains[:, 0] + being * gains[:, 1]
-        return evidence
+    def forward(self, embeddings: Tensor, verbs: Tensor, pairs: Tensor) -> Tensor:
+        return take((embeddings - self.usual) @ verbs.T, pairs[..., 0]) * (6 * self.gain)
 
 
 class Competition(nn.Module):
@@ -97,4 +106,5 @@ def log_scores(
 ) -> Tensor:
     """The logarithm of equation 13, times the LIS of both boxes to a power."""
     person, thing = both(lis(scores)[..., None].log(), pairs)
-    return log_sigmoid(logits) + log_sigmoid(proposal) + power * (person + thing)
+    final: Tensor = log_sigmoid(logits) + log_sigmoid(proposal) + power * (person + thing)
+    return final

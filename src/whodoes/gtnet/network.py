@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from whodoes.gtnet.baseline import Baseline
 from whodoes.gtnet.guidance import SemanticGuidance, SpatialGuidance, guide
-from whodoes.gtnet.inference import IMPOSSIBLE, Competition, Inference, TextMatch, log_scores
+from whodoes.gtnet.inference import IMPOSSIBLE, Competition, Inference, Probe, TextMatch, log_scores
 from whodoes.gtnet.layout import Layout
 from whodoes.gtnet.pairs import PairLinear, both
 from whodoes.gtnet.settings import GTNetSettings
@@ -37,6 +37,7 @@ class Vision(nn.Module):
         self.fc_t = PairLinear(settings.components, settings.width)
         self.tx = TXStack(settings)
         self.inference = Inference(settings)
+        self.probe = Probe(settings)
         self.text = TextMatch(settings) if settings.embedding_width else None
         if self.text is not None:
             self.embed = nn.Linear(settings.embedding_width, settings.components, bias=False)
@@ -48,7 +49,6 @@ class Vision(nn.Module):
         inside: Tensor,
         bins: Tensor,
         embeddings: Tensor,
-        words: Tensor,
         verbs: Tensor,
         pairs: Tensor,
     ) -> tuple[Tensor, Tensor, Tensor]:
@@ -64,8 +64,9 @@ class Vision(nn.Module):
         covered = torch.stack(both(coverage, pairs), 1)
         f_c, attention = self.tx(f_q, *guidance, cells, covered, inside)
         logits, proposal = self.inference(f_b, guide(f_b, *guidance), f_c, verbs)
+        logits = logits + self.probe(f_h, f_o, verbs, pairs)
         if self.text is not None:
-            logits = logits + self.text(embeddings, words, verbs, pairs)
+            logits = logits + self.text(embeddings, verbs, pairs)
         # The pixels say nothing about a person who is outside the feature map.
         seen = covered[:, 0].amax(2, keepdim=True)
         return logits * seen, proposal * seen, attention
@@ -112,7 +113,7 @@ class GTNet(nn.Module):
         logits, proposal = self.layout(f_s, f_w, verbs, pairs, scores.shape[1])
         evidence, attention = torch.zeros_like(logits), torch.zeros_like(proposal)
         if self.vision is not None and "cells" in inputs:
-            visual = (inputs[name] for name in ("cells", "inside", "bins", "embeddings", "words"))
+            visual = (inputs[name] for name in ("cells", "inside", "bins", "embeddings"))
             evidence, seen_proposal, attention = self.vision((f_s, f_w), *visual, verbs, pairs)
             proposal = proposal + seen_proposal
         logits = torch.where(inputs["possible"], logits + evidence, IMPOSSIBLE)

@@ -55,7 +55,19 @@ class Photo:
         return np.asarray(part)
 
 
-def read_photo(source: PhotoSource) -> Photo:
+def read_pixels(source: PhotoSource) -> Pixels:
+    """A whole picture as (height, width, 3). Such an array of bytes is not copied."""
+    if (
+        isinstance(source, np.ndarray)
+        and source.dtype == np.uint8
+        and source.shape[2:] == (3,)
+        and source.size
+    ):
+        return source
+    return np.asarray(read_photo(source, working_side=MAX_PIXELS).picture)
+
+
+def read_photo(source: PhotoSource, working_side: int = WORKING_SIDE) -> Photo:
     """A path, a PIL image, or an array as (height, width) or (height, width, 3 or 4) in RGB(A)."""
     if isinstance(source, np.ndarray):
         source = _from_array(source)
@@ -66,9 +78,9 @@ def read_photo(source: PhotoSource) -> Photo:
     name = "the image" if isinstance(source, Image.Image) else source
     try:
         if isinstance(source, Image.Image):
-            return _normalise(source, name, ours=False)
+            return _normalise(source, name, working_side, ours=False)
         with Image.open(source, formats=FORMATS) as opened:
-            return _normalise(opened, name, ours=True)
+            return _normalise(opened, name, working_side, ours=True)
     except InputError:
         raise
     except Exception as error:  # Pillow's decoders raise many kinds on damaged files.
@@ -110,13 +122,13 @@ def _eight_bit(array: NDArray[Any]) -> Pixels:
     return np.asarray(values.round(out=values).clip(0, 255, out=values), np.uint8)
 
 
-def _normalise(image: Image.Image, name: object, ours: bool) -> Photo:
+def _normalise(image: Image.Image, name: object, working_side: int, ours: bool) -> Photo:
     width, height = image.size
     if width * height > MAX_PIXELS:
         raise Image.DecompressionBombError
     if not width * height:
         raise InputError(name, "it has no pixels.")
-    factor = 2 ** int(math.log2(max(1, min(width, height) // WORKING_SIDE)))
+    factor = 2 ** int(math.log2(max(1, min(width, height) // working_side)))
     if ours:
         image.draft(None, (width // factor, height // factor))
     image.load()  # A TIFF turns upright as it loads, and drops its orientation tag.

@@ -63,3 +63,10 @@ class ResNet(nn.Module):
             features = self.get_submodule(stage)(features)
             outputs.append(features)
         return outputs
+
+
+class Stem(ResNet):
+    """ResNet-18's first two stages: HART's V1."""
+
+    def __init__(self) -> None:
+        super().__init__((2, 2), bottleneck=False)

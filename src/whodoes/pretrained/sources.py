@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from whodoes.pretrained import detr, siglip
+from whodoes.pretrained import detr, resnet, siglip
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,12 @@ SOURCES = {
         {"pictures": torch.zeros(1, 480, 640, 3, dtype=torch.uint8)},
         ["classes", "boxes", "features"],
         {"pictures": [1, 2]},
+    ),
+    "resnet18": Source(
+        resnet.Stem,
+        {"pixels": torch.zeros(2, 112, 128, 3)},
+        ["fine", "coarse"],
+        {"pixels": [0, 1, 2]},
     ),
     "siglip-image": Source(
         siglip.ImageTower,

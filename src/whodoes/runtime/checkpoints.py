@@ -63,6 +63,7 @@ CHECKPOINTS = {
             "": "model.",
         },
     ),
+    "resnet18": Checkpoint(hub.RESNET18, {"": ""}),
     "siglip-image": Checkpoint(hub.SIGLIP, _tower("vision_model")),
     "siglip-pooling": Checkpoint(hub.SIGLIP, {"": "vision_model.head."}),
     "siglip-text": Checkpoint(hub.SIGLIP, _tower("text_model")),

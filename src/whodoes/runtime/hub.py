@@ -45,6 +45,9 @@ class HubFile:
 DETR = HubFile(
     "facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", "model.safetensors", 167
 )
+RESNET18 = HubFile(
+    "timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf", "model.safetensors", 47
+)
 _SIGLIP = "google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 SIGLIP = HubFile(*_SIGLIP, "model.safetensors", 1501)
 SIGLIP_TOKENIZER = HubFile(*_SIGLIP, "tokenizer.json", 34)

@@ -23,6 +23,10 @@ class Network(Protocol):
     def __call__(self, **inputs: NDArray[Any]) -> list[Floats]: ...
 
 
+def sigmoid(logits: Floats) -> Floats:
+    return np.asarray(np.exp(-np.logaddexp(0, -logits)))
+
+
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -98,5 +102,5 @@ class SourceModule:
 
         with torch.inference_mode(), torch.device(self._device):
             outputs = self._module(**{name: torch.tensor(array) for name, array in inputs.items()})
-        outputs = outputs if isinstance(outputs, tuple) else (outputs,)
+        outputs = outputs if isinstance(outputs, tuple | list) else (outputs,)
         return [output.cpu().numpy() for output in outputs]

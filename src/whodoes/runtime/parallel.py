@@ -23,3 +23,12 @@ def ordered_map(work: Callable[[Job], Done], jobs: Iterable[Job], workers: int) 
             yield running.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def prefetched(items: Iterator[Done]) -> Iterator[Done]:
+    """The same items, each made on another thread while the ones before it are in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = deque(pool.submit(next, items) for _ in range(BACKLOG_PER_WORKER))
+        while not isinstance(coming[0].exception(), StopIteration):
+            coming.append(pool.submit(next, items))
+            yield coming.popleft().result()

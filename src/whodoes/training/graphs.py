@@ -25,8 +25,9 @@ from whodoes.training.export import weightless_graph
 CALIBRATION_PHOTOS = 48
 CLIPPED_SHARE = 1e-5
 
-QUANTISED: dict[str, Callable[[Photo], Pixels]] = {
+QUANTISED: dict[str, Callable[[Photo], Pixels | Floats]] = {
     "detr": lambda photo: detector_input(photo, photo.frame, 640 * 480),
+    "resnet18": lambda photo: photo.crop(photo.frame, (224, 224)).astype(np.float32),
     "siglip-image": lambda photo: photo.crop(photo.frame, (224, 224)),
 }
 # These set box corners and class scores directly, and cost almost nothing.
@@ -47,7 +48,7 @@ def convolution_tensors(graph: onnx.GraphProto) -> list[str]:
     ]
 
 
-def calibrate(model: onnx.ModelProto, pictures: Iterable[Pixels]) -> dict[str, Floats]:
+def calibrate(model: onnx.ModelProto, pictures: Iterable[Pixels | Floats]) -> dict[str, Floats]:
     """The ranges that `fill` takes, from a filled float graph, which is changed."""
     products = {
         node.input[1]: node.input[0]
@@ -61,7 +62,9 @@ def calibrate(model: onnx.ModelProto, pictures: Iterable[Pixels]) -> dict[str, F
     graph = Graph(model.SerializeToString(), usable_cores())
     seen = defaultdict(list)
     for picture in pictures:
-        values = dict(zip(watched, graph(pictures=picture[None]), strict=True))
+        values = dict(
+            zip(watched, graph(**{model.graph.input[0].name: picture[None]}), strict=True)
+        )
         for weight, rows in products.items():
             seen[weight].append(np.abs(values[rows]).max(0))
         for name in tensors:

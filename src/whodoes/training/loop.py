@@ -1,5 +1,6 @@
 """The training loop. A run that is killed resumes to the result that it would have had."""
 
+import hashlib
 import logging
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -34,6 +35,11 @@ class Schedule(BaseModel):
 
     def rate_at(self, progress: float) -> float:
         return self.rate * min(1, progress / WARM_UP) * (1 + math.cos(math.pi * progress)) / 2
+
+
+def checkpoint_folder(out: Path, job: object) -> Path:
+    """Named after the job, so that a run never resumes from other settings or data."""
+    return out / CHECKPOINTS_FOLDER / hashlib.sha256(repr(job).encode()).hexdigest()[:12]
 
 
 def fit(

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import track
 from safetensors.numpy import load_file, save_file
 
-from whodoes.boxes import Floats
+from whodoes.boxes import Floats, mirrored
 from whodoes.detect.features import Backbone, Eyes, FeatureMap
 from whodoes.detect.proposals import Proposals
 from whodoes.media.photo import Photo, read_photo
@@ -34,10 +34,6 @@ class Look:
         found = replace(self.proposals, boxes=mirrored(self.proposals.boxes, width))
         view = mirrored(self.features.view[None], width)[0]
         return Look(found, FeatureMap(self.features.cells[:, ::-1], view), self.embeddings)
-
-
-def mirrored(boxes: Floats, width: float) -> Floats:
-    return np.asarray(boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [width, 0, width, 0], np.float32)
 
 
 class LookCache:

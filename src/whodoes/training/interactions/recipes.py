@@ -25,14 +25,14 @@ class Recipe(BaseModel):
 
 
 RECIPES = {
-    "default": Recipe(backbone="siglip", detector_pixels=500_000, network=GTNetSettings()),
+    "default": Recipe(backbone="siglip", detector_pixels=300_000, network=GTNetSettings()),
     # What the boxes and labels alone can do: the baseline that the others are measured against.
     "no-pixels": Recipe(
-        backbone="siglip", detector_pixels=500_000, network=GTNetSettings(pixels=False)
+        backbone="siglip", detector_pixels=300_000, network=GTNetSettings(pixels=False)
     ),
     "fast": Recipe(
         backbone="detr",
-        detector_pixels=340_000,
+        detector_pixels=230_000,
         network=GTNetSettings(channels=2304, embedding_width=0),
     ),
 }

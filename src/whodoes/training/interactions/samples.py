@@ -13,7 +13,6 @@ from whodoes.detect.proposals import Proposals
 from whodoes.gtnet.loss import symmetric_cross_entropy
 from whodoes.metrics.pairs import MATCH_IOU
 from whodoes.training.interactions.corpus import Labelled
-from whodoes.training.interactions.looks import mirrored
 from whodoes.vocabulary import OTHER, PERSON
 
 UNKNOWN_LABEL_SHARE = 0.02
@@ -36,7 +35,7 @@ class Sampler:
         pairs = choose_pairs(found)
         frame = np.array([0, 0, scene.width, scene.height], np.float32)
         inputs = layout_inputs(found, pairs, frame, self.lexicon)
-        true_boxes = mirrored(truth.boxes, scene.width) if mirror else truth.boxes
+        true_boxes = geometry.mirrored(truth.boxes, scene.width) if mirror else truth.boxes
         overlaps = geometry.iou_table(found.boxes, true_boxes)
         with_people = (overlaps * (truth.labels == PERSON))[pairs[:, 0]]
         who, best = with_people.argmax(1), with_people.max(1)

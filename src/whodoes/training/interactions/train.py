@@ -1,7 +1,6 @@
 """`whodoes train interactions`: from labels to a model folder."""
 
 import copy
-import hashlib
 import logging
 import shutil
 from pathlib import Path
@@ -22,7 +21,7 @@ from whodoes.training.interactions.recipes import Recipe
 from whodoes.training.interactions.samples import Sampler
 from whodoes.training.interactions.save import save_model
 from whodoes.training.interactions.trainer import Seen, Trainer, fit_projection, load_seen
-from whodoes.training.loop import CHECKPOINTS_FOLDER
+from whodoes.training.loop import checkpoint_folder
 from whodoes.vocabulary import OBJECT_NEEDED_VERBS, OBJECTS
 
 log = logging.getLogger(__name__)
@@ -41,8 +40,7 @@ def train_interactions(labels: Path, out: Path, recipe: Recipe, hardware: Hardwa
         raise InputError(labels, "the detector finds nobody in the training photos. Add photos.")
     lexicon = build_lexicon(corpus, hardware)
     trainer = Trainer(network, Sampler(lexicon, corpus.verbs), recipe, hardware.device)
-    job = hashlib.sha256(repr((recipe, corpus.scenes)).encode()).hexdigest()[:12]
-    checkpoints = out / CHECKPOINTS_FOLDER / job
+    checkpoints = checkpoint_folder(out, (recipe, corpus.scenes))
 
     boxes_only = [one for one in corpus.scenes if one.photo is None]
     trainer.fit_layout(rest, boxes_only, checkpoints / "layout.safetensors")

@@ -8,11 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from whodoes.boxes import mirrored
 from whodoes.detect.features import FeatureMap
 from whodoes.detect.pairing import Inputs, pixel_inputs
 from whodoes.gtnet.network import GTNet, Projection
 from whodoes.training.interactions.corpus import Labelled
-from whodoes.training.interactions.looks import Look, mirrored, read_look
+from whodoes.training.interactions.looks import Look, read_look
 from whodoes.training.interactions.recipes import Recipe
 from whodoes.training.interactions.samples import Objective, Sampler, by_size, collate, shaken
 from whodoes.training.interactions.simulate import Simulator

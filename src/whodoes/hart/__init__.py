@@ -1,0 +1,1 @@
+"""HART (Kosiorek et al.), one file for each part of the paper."""

@@ -1,0 +1,155 @@
+"""Any video, GIF or folder of frames as a stream of upright RGB frames, with true times."""
+
+import math
+import os
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+from av.video.stream import VideoStream
+
+from whodoes.boxes import Pixels
+from whodoes.errors import InputError, UsageError
+from whodoes.media.listing import natural
+from whodoes.media.photo import SUFFIXES, read_pixels
+
+DEFAULT_FPS = 30.0
+# 16K.
+MAX_FRAME_PIXELS = 15360 * 8640
+# A file that ends this many seconds before it says it does was cut short.
+MISSING_SECONDS = 0.5
+# One media file each: a playlist could name other files, or the network.
+CONTAINERS = (
+    "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,dv,nut,rm,ivf,gif,apng,yuv4mpegpipe,"
+    "h264,hevc,m4v,mjpeg,dhav,obu,wtv"
+)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """`time` is in seconds from the first frame. Pixels are converted only if they are read."""
+
+    index: int
+    time: float
+    _convert: Callable[[], Pixels]
+
+    @cached_property
+    def pixels(self) -> Pixels:
+        return self._convert()
+
+
+def read_frames(
+    video: str | os.PathLike[str], fps: float | None = None
+) -> Generator[Frame, None, None]:
+    """`fps` times a folder, or a stream without times. A break raises after the good frames."""
+    if fps is not None and not 0 < fps < math.inf:
+        raise UsageError(f"the frame rate must be above 0, not {fps}.")
+    if (path := Path(video)).is_dir():
+        yield from _folder_frames(path, fps or DEFAULT_FPS)
+        return
+    with _open(path) as container:
+        yield from _video_frames(path, container, fps)
+
+
+def _folder_frames(folder: Path, fps: float) -> Iterator[Frame]:
+    paths = [
+        one for one in folder.iterdir() if one.suffix.lower() in SUFFIXES and one.name[0] != "."
+    ]
+    if not paths:
+        raise InputError(folder, "it holds no pictures. Name the folder that holds the frames.")
+    for index, path in enumerate(sorted(paths, key=lambda path: natural(path.name))):
+        yield Frame(index, index / fps, partial(read_pixels, path))
+
+
+def _open(path: Path) -> InputContainer:
+    options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "file"}
+    try:
+        if not path.stat().st_size and path.is_file():
+            raise InputError(path, "the file is empty. Copy it again from its source.")
+        container = av.open(path, options=options)
+    except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
+        raise InputError(path, f"{str(error.strerror).lower()}. Check the path.") from None
+    except av.FFmpegError:
+        raise InputError(
+            path, "not a video, or cut off before its index. Copy it again, or convert it to MP4."
+        ) from None
+    return container
+
+
+def _video_frames(path: Path, container: InputContainer, fps: float | None) -> Iterator[Frame]:
+    stream = container.streams.best("video")
+    if not isinstance(stream, VideoStream) or stream.codec_context is None:
+        raise InputError(path, "it has no picture that can be decoded. Convert it to MP4.")
+    if stream.codec_context.width * stream.codec_context.height > MAX_FRAME_PIXELS:
+        raise InputError(path, "its frames are over the limit of 16K. Scale it down.")
+    step = 1 / (fps or float(stream.guessed_rate or DEFAULT_FPS))
+    upright = _Upright(float(stream.sample_aspect_ratio or 1))
+    count, origin, time, lasts, problem = 0, 0.0, -step, step, None
+    try:
+        for frame in _decode(container, stream):
+            stamp = frame.time
+            if stamp is not None and (not count or stamp - origin <= time):
+                # The first frame, or a clock that jumps back, as where recordings were joined.
+                origin = stamp - (time + step)
+            time = time + step if stamp is None else stamp - origin
+            lasts = float(frame.duration * frame.time_base) if frame.time_base else step
+            yield Frame(count, round(time, 6), upright.converter(frame))
+            count += 1
+    except av.FFmpegError as error:
+        problem = str(error.strerror).lower()
+    promised = _promised_end(container, stream)
+    if not problem and origin + time + max(lasts, step) < promised - max(MISSING_SECONDS, 2 * step):
+        problem = f"it should last {promised - origin:.2f} s"
+    if not count:
+        raise InputError(path, "no frame can be decoded. Copy it again from its source.")
+    if problem:
+        raise InputError(
+            path,
+            f"the video breaks after frame {count - 1}, at {time:.2f} s ({problem}). "
+            "Copy it again from its source for the rest.",
+        )
+
+
+def _decode(container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
+    try:
+        yield from container.decode(stream)
+    except av.FFmpegError:
+        # The decoder still holds good frames from before the break.
+        yield from stream.decode(None)
+        raise
+
+
+def _promised_end(container: InputContainer, stream: VideoStream) -> float:
+    """By the header, which a cut leaves in place. The file's own duration may be the sound's."""
+    if tag := stream.metadata.get("DURATION"):
+        try:
+            return sum(float(part) * 60**at for at, part in enumerate(tag.split(":")[::-1]))
+        except ValueError:
+            return 0
+    tick = stream.time_base or 0
+    if container.format.name == "avi":
+        return float(stream.frames * tick)
+    return float(((stream.start_time or 0) + (stream.duration or 0)) * tick)
+
+
+class _Upright:
+    """Square pixels and the phone's rotation. Every frame gets the first one's size."""
+
+    def __init__(self, pixel_aspect: float) -> None:
+        self._aspect = pixel_aspect
+        self._scaler = VideoReformatter()
+        self._shape: tuple[int, int, int] | None = None
+
+    def converter(self, frame: av.VideoFrame) -> Callable[[], Pixels]:
+        turns = round(frame.rotation / 90)
+        self._shape = self._shape or (round(frame.width * self._aspect), frame.height, turns)
+        return partial(self._convert, frame, *self._shape)
+
+    def _convert(self, frame: av.VideoFrame, width: int, height: int, turns: int) -> Pixels:
+        pixels = self._scaler.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
+        return np.asarray(np.rot90(pixels, turns), np.uint8)

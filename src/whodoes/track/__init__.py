@@ -1,0 +1,1 @@
+"""Following a boxed thing from frame to frame."""

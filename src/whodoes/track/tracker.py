@@ -1,0 +1,135 @@
+"""`whodoes.Tracker`."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from whodoes import boxes as geometry
+from whodoes.boxes import Floats, Pixels
+from whodoes.errors import InputError
+from whodoes.media.photo import PhotoSource, read_pixels
+from whodoes.media.video import Frame, read_frames
+from whodoes.runtime.network import Hardware, sigmoid
+from whodoes.runtime.parallel import prefetched
+from whodoes.track.crops import to_frame
+from whodoes.track.model import TrackerModel
+from whodoes.track.sweep import ZOOM, best_place, sweep
+from whodoes.track.target import Estimate, Sighting, Target, checked_box, padded_box
+
+# More glimpses at once than this would fall out of the processor's cache.
+BATCH = 4
+# A start time that was rounded to the millisecond still names its frame.
+TIME_TOLERANCE = 1e-3
+
+
+class Tracker:
+    """Follows any boxed thing. `model` is "default" or a model's folder.
+
+    It holds no state of its own, so one serves any number of targets, videos and threads.
+    """
+
+    def __init__(
+        self, model: str | Path = "default", *, threads: int | None = None, device: str = "cpu"
+    ) -> None:
+        self._hardware = Hardware(threads, device)
+        self._model = TrackerModel(model, self._hardware)
+        self._habits = self._model.description.habits
+        self._context = self._model.description.network.context
+
+    def start(self, frame: PhotoSource, box: Sequence[float] | Floats) -> Target:
+        """`frame` is an RGB array, a PIL image or a path, and `box` is (x1, y1, x2, y2)."""
+        pixels = read_pixels(frame)
+        frame_size = np.array(pixels.shape[1::-1], float)
+        own = checked_box(box, frame_size)
+        followed = padded_box(own)
+        size = geometry.sizes(followed)
+        attention = geometry.around(geometry.centres(own), size * self._context)
+        (state,), (glimpse,) = self._model.start(pixels, attention[None])
+        x1, y1, x2, y2 = map(float, np.ravel(box))
+        sighting, padding = Sighting((x1, y1, x2, y2), 1.0, True), size / geometry.sizes(own)
+        return Target(self, frame_size, sighting, followed, padding, attention, state, glimpse)
+
+    def update(self, targets: Sequence[Target], frame: PhotoSource) -> list[Sighting]:
+        """Every target's sighting in the next frame, in batches."""
+        pixels = read_pixels(frame)
+        height, width = pixels.shape[:2]
+        for target in targets:
+            if target.frame_size.tolist() != [width, height]:
+                first = "{:g}x{:g}".format(*target.frame_size)
+                raise InputError(
+                    frame if isinstance(frame, str | os.PathLike) else "the frame",
+                    f"it is {width}x{height}, and the first was {first}. Give frames of one size.",
+                )
+        for start in range(0, len(targets), BATCH):
+            batch = targets[start : start + BATCH]
+            estimates = self._estimate(pixels, batch, np.array([one.attention for one in batch]))
+            for target, estimate in zip(batch, estimates, strict=True):
+                self._decide(pixels, target, estimate)
+        return [target.sighting for target in targets]
+
+    def frames(self, video: str | os.PathLike[str], fps: float | None = None) -> Iterator[Frame]:
+        """`read_frames`, decoded ahead on another core if this tracker may use one."""
+        with closing(read_frames(video, fps)) as frames:
+            yield from prefetched(frames) if self._hardware.cores > 1 else frames
+
+    def follow(
+        self,
+        video: str | os.PathLike[str],
+        boxes: Sequence[Sequence[float]],
+        *,
+        start: float = 0,
+        fps: float | None = None,
+    ) -> Iterator[tuple[Frame, list[Target]]]:
+        """Each frame from the first at or after `start` seconds, and the targets as of then."""
+        frames, time = self.frames(video, fps), 0.0
+        for first in frames:
+            if (time := first.time) >= start - TIME_TOLERANCE:
+                break
+        else:
+            raise InputError(
+                video, f"its last frame is at {time:.2f} s. Start earlier than {start:g} s."
+            )
+        targets = [self.start(first.pixels, box) for box in boxes]
+        for frame in chain([first], frames):
+            if frame is not first:
+                self.update(targets, frame.pixels)
+            yield frame, targets
+
+    def _estimate(
+        self, pixels: Pixels, targets: Sequence[Target], attention: Floats
+    ) -> list[Estimate]:
+        habits = self._habits
+        # Early frames count as much as the first, as in a plain mean.
+        early = np.array([[1 / (one.frames_learned + 1)] for one in targets])
+        rates = np.maximum(early, [habits.filter_rate, habits.template_rate])
+        found = self._model.step(pixels, attention, [one.state for one in targets], rates)
+        boxes, following = to_frame(np.array([found.boxes, found.attention]), attention)
+        logits = habits.logits(found.presence, found.peaks - [one.usual_peak for one in targets])
+        rest = found.peaks, found.states, found.glimpses, found.masks
+        return list(map(Estimate, boxes, following, logits, *rest))
+
+    def _decide(self, pixels: Pixels, target: Target, estimate: Estimate) -> None:
+        habits = self._habits
+        logit = estimate.logit - habits.return_doubt * (not target.sighting.visible)
+        if logit < 0 and (far := self._search(pixels, target)) and far.logit >= habits.jump_doubt:
+            estimate, logit = far, far.logit - habits.jump_doubt
+        if logit >= habits.follow_logit:
+            target.move(estimate, habits, sure=logit >= 0)
+        target.coast(habits)
+        if logit >= habits.learn_logit:
+            target.learn(estimate, habits)
+        target.glimpse, target.mask = estimate.glimpse, estimate.mask
+        target.report(round(float(sigmoid(np.array(logit))), 4))
+
+    def _search(self, pixels: Pixels, target: Target) -> Estimate | None:
+        """A close look at the best place in the sweep's next window, if it holds any promise."""
+        target.windows = target.windows or sweep(target.box, target.frame_size, self._context)
+        window = next(target.windows)
+        logits = self._model.search(pixels, window, target.state, ZOOM)
+        if logits.max() < self._habits.promising_peak:
+            return None
+        return self._estimate(pixels, [target], best_place(logits, window)[None])[0]

@@ -1,0 +1,92 @@
+"""A trained estimator as a model folder."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+from whodoes.hart.glimpse import Glimpse, cell_centres
+from whodoes.hart.memory import MemoryEstimator
+from whodoes.hart.settings import COARSE_CHANNELS, COARSE_STRIDE, FINE_CHANNELS
+from whodoes.hart.state import LSTMEstimator, Seen
+from whodoes.runtime import hub
+from whodoes.runtime.folder import write_model
+from whodoes.track.model import TrackerDescription
+from whodoes.training.export import blank_weights, weightless_graph
+from whodoes.training.tracker.recipes import Recipe
+
+OUTPUTS = {
+    "start": ["first_state"],
+    "step": ["box", "next_attention", "presence", "peak", "mask", "next_state"],
+    "search": ["centres"],
+}
+
+
+class Method(nn.Module):
+    """One of an estimator's methods as a module of its own."""
+
+    def __init__(self, estimator: LSTMEstimator | MemoryEstimator, name: str) -> None:
+        super().__init__()
+        self.estimator, self.name = estimator, name
+
+    def forward(self, inputs: dict[str, Tensor]) -> Any:
+        fine, coarse, place, *others = inputs.values()
+        outputs = getattr(self.estimator, self.name)(Seen(fine, coarse, place), *others)
+        return outputs[:-1] if isinstance(outputs, tuple) else outputs
+
+
+def example_inputs(method: Method, batch: int) -> dict[str, Tensor]:
+    def seen(zoom: int) -> dict[str, Tensor]:
+        side = method.estimator.settings.glimpse * zoom // COARSE_STRIDE
+        return {
+            "fine": torch.rand(batch, FINE_CHANNELS, 2 * side, 2 * side),
+            "coarse": torch.rand(batch, COARSE_CHANNELS, side, side),
+            "place": torch.rand(batch, 4),
+        }
+
+    if method.name == "start":
+        return seen(1)
+    state = {"state": method.estimator.start(Seen(**seen(1))).detach()}
+    if method.name == "search":
+        return seen(2) | state
+    return seen(1) | state | {"rates": torch.rand(batch, 2), "pull": torch.rand(batch, 1)}
+
+
+def export_glimpse() -> onnx.ModelProto:
+    inputs = {
+        "crops": torch.zeros(2, 11, 13, 3, dtype=torch.uint8),
+        "xs": torch.rand(2, 13),
+        "ys": torch.rand(2, 11),
+        "attention": torch.rand(2, 4),
+        "places": cell_centres(7, torch.zeros(1)),
+    }
+    free = {"crops": (0, 1, 2), "xs": (0, 1), "ys": (0, 1), "attention": (0,), "places": (0,)}
+    return weightless_graph(Glimpse(), inputs, ["glimpses"], free)
+
+
+def save_model(
+    folder: Path, estimator: LSTMEstimator | MemoryEstimator, recipe: Recipe, data: list[str]
+) -> None:
+    graphs, fills = {"glimpse": export_glimpse()}, {"glimpse": list[str]()}
+    weights: dict[str, np.ndarray] = {}
+    for name, outputs in OUTPUTS.items():
+        if hasattr(estimator, name):
+            method = Method(estimator.cpu(), name).eval()
+            inputs = example_inputs(method, batch=3)
+            free = dict.fromkeys(inputs, (0,))
+            graphs[name] = weightless_graph(method, inputs, outputs, free, as_dict=True)
+            needed = blank_weights(graphs[name], method)
+            weights, fills[name] = weights | needed, list(needed)
+    description = TrackerDescription(
+        built_on={hub.RESNET18.repository: hub.RESNET18.revision},
+        recipe=recipe.model_dump(exclude={"network", "habits"}),
+        data=data,
+        network=recipe.network,
+        habits=recipe.habits,
+        graphs=fills,
+    )
+    files = {f"{name}.onnx": graph.SerializeToString() for name, graph in graphs.items()}
+    write_model(folder, description, weights, files)
