@@ -11,7 +11,7 @@ import whodoes
 from whodoes import boxes as geometry
 from whodoes.batch.evaluate_pairs import evaluate_pairs
 from whodoes.detect import proposals
-from whodoes.detect.answer import Link, consistent
+from whodoes.detect.answer import Link, consistent, one_box_each
 from whodoes.vocabulary import VERBS
 
 HOPPER = ("person", (10, 15, 510, 600))
@@ -113,6 +113,13 @@ def test_any_pair_can_be_explained(detector, portrait):
     assert hold.shape == explanation.attention.shape
     assert hold.std() > 0 and not np.allclose(hold, drink)
     assert explanation.draw("hold", "drink").width > explanation.draw("hold").width
+
+
+@pytest.mark.parametrize(("verb", "speakers"), [("skateboard", {0}), ("ride", {0, 1})])
+def test_a_person_found_twice_speaks_once(verb, speakers):
+    boxes = np.array([[0.0, 0, 10, 10], [3, 0, 10, 10], [2, 9, 9, 12]])
+    links = [Link(0, verb, 2, 0.9), Link(1, "stand", -1, 0.8), Link(1, verb, 2, 0.7)]
+    assert {link.person for link in one_box_each(links, boxes)} == speakers
 
 
 def test_contradictions_and_repeats_are_dropped():

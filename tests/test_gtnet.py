@@ -8,7 +8,7 @@ import torch
 from torch.testing import assert_close
 
 from whodoes.gtnet.guidance import guide, spatial_maps
-from whodoes.gtnet.inference import lis, log_scores
+from whodoes.gtnet.inference import FC_P_PACE, lis, log_scores
 from whodoes.gtnet.loss import symmetric_cross_entropy
 from whodoes.gtnet.network import GTNet
 from whodoes.gtnet.pairs import rival_maxima
@@ -123,7 +123,7 @@ def test_equations_11_and_12_read_the_right_features(network, inputs):
     logits, proposal = inference(f_b, f_br, f_c, verbs)
     fused = inference.fc_p.project(torch.cat([f_b, f_br, f_c], 2))[0, 0]
     for at, verb in enumerate(verbs):
-        row = inference.fc_p.rows(verb)
+        row = inference.fc_p.rows(verb * FC_P_PACE)
         assert_close(logits[0, 0, at], 0.2 * row[1:] @ fused + row[0])
     assert_close(proposal, inference.fc_pb(torch.cat([f_b, f_br], 2)))
 

@@ -135,12 +135,12 @@ def test_the_peak_is_found_between_cells_and_the_nearer_of_two_wins():
     logits = torch.full((1, 10, 10), -20.0)
     logits[0, 4, 5] = logits[0, 4, 6] = 5
     logits[0, 0, 0] = 6
-    assert_close(locate(logits, torch.tensor([[3.0]]))[0], torch.tensor([[0.6, 0.45]]))
+    assert_close(locate(logits, torch.tensor([[12.0]]))[0], torch.tensor([[0.6, 0.45]]))
     assert_close(locate(logits, torch.tensor([[0.0]]))[0], torch.tensor([[0.05, 0.05]]))
 
 
 @pytest.mark.parametrize("batch", [1, 5])
-@pytest.mark.parametrize("name", ["start", "step", "search"])
+@pytest.mark.parametrize("name", ["start", "step", "glance", "search"])
 def test_the_shipped_tracker_matches_its_source(name, batch):
     folder = ModelFolder("default", "tracker")
     about, weights = folder.description(TrackerDescription), folder.weights()
@@ -149,7 +149,9 @@ def test_the_shipped_tracker_matches_its_source(name, batch):
     inputs = example_inputs(method, batch)
     graph = folder.graph({key: weights[key] for key in about.graphs[name]}, 1, f"{name}.onnx")
     outputs, expected = graph(**{key: one.numpy() for key, one in inputs.items()}), method(inputs)
-    for output, tensor in zip(outputs, expected if name == "step" else [expected], strict=True):
+    for output, tensor in zip(
+        outputs, expected if isinstance(expected, tuple) else [expected], strict=True
+    ):
         np.testing.assert_allclose(output, tensor, rtol=2e-3, atol=2e-3)
 
 

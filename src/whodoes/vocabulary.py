@@ -65,7 +65,9 @@ EXCLUSIVE_VERBS = (
 SEVERAL_OBJECT_VERBS = {"hold", "carry"}
 # These say little without their object. Any other verb is reported even if none is found.
 OBJECT_NEEDED_VERBS = set(VERBS) - {*BODY_ACTIONS, "sit", "lay", "jump"}
-DEFAULT_MIN_SCORE = 0.5
+# Two people whose boxes nearly coincide may do these with one object. Otherwise they are one.
+SHARED_VERBS = {"ride", "sit", "lay"}
+DEFAULT_MIN_SCORE = 0.4
 
 # What other detectors call the same things.
 _ALIASES = {

@@ -11,12 +11,13 @@ from whodoes.detect.model import InteractionModel
 from whodoes.detect.pipeline import Candidates
 from whodoes.detect.proposals import Proposals
 from whodoes.scene import Detection, Interaction
-from whodoes.vocabulary import EXCLUSIVE_VERBS, OBJECTS, PERSON, SEVERAL_OBJECT_VERBS
+from whodoes.vocabulary import EXCLUSIVE_VERBS, OBJECTS, PERSON, SEVERAL_OBJECT_VERBS, SHARED_VERBS
 
 # A box that takes part in nothing is listed from this score up.
 MIN_IDLE_SCORE = 0.7
 SAME_THING_IOU = 0.7
 SAME_ROLE_IOU = 0.5
+SAME_PERSON_IOU = 0.6
 
 
 class Link(NamedTuple):
@@ -41,7 +42,7 @@ def answer(
         alone = model.description.objectless_verbs
         links = [link for link in links if link.thing >= 0 or link.verb in alone]
         if given is None:
-            links = _one_name_each(links, found, model)
+            links = one_box_each(_one_name_each(links, found, model), found.boxes)
         links = consistent(links, found.boxes)
     if given is None:
         listed = _listed(found, links) if min_score > 0 else list(range(len(found)))
@@ -97,6 +98,20 @@ def _one_name_each(links: list[Link], found: Proposals, model: InteractionModel)
                 continue
         kept.append(link)
     return kept
+
+
+def one_box_each(links: list[Link], boxes: geometry.Floats) -> list[Link]:
+    """A person who was found twice, and so does the same with one object twice, speaks once."""
+    doers, doubles = defaultdict[tuple[str, int], list[int]](list), set()
+    for link in links:
+        if link.thing >= 0 and link.verb not in SHARED_VERBS and link.person not in doubles:
+            others = [
+                one for one in doers[link.verb, link.thing] if one not in {link.person, *doubles}
+            ]
+            if (geometry.iou(boxes[link.person], boxes[others]) > SAME_PERSON_IOU).any():
+                doubles.add(link.person)
+            doers[link.verb, link.thing].append(link.person)
+    return [link for link in links if link.person not in doubles]
 
 
 def consistent(links: Sequence[Link], boxes: geometry.Floats) -> list[Link]:

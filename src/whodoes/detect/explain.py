@@ -22,7 +22,8 @@ class Explanation:
     """Each map is (rows, columns) and spans the box `view` of the photo.
 
     `attention` is the last TX module's, and sums to 1. `activations` holds, for each verb that the
-    object admits, the pixels' share of the verb's logit if all the picture looked like that cell.
+    object admits, the pixels' share of the verb's logit if all the picture looked like that cell,
+    less its mean, times how much the pair reads that cell.
     """
 
     person: Detection
@@ -73,6 +74,9 @@ class Explainer:
         evidence = model.run(batch | {"cells": inputs["cells"][:, None]})[1][:, 0]
         verbs = model.description.verbs
         order = [at for at in np.argsort(-scores[0, 0]) if inputs["possible"][0, at]]
+        covered = inputs["bins"].sum(1).max(0)
+        read = np.maximum(covered / max(covered.max(), 1e-6), attention[0, 0] / attention.max())
+        evidence = (evidence - evidence.mean(0)) * read[:, None]
         activations = {verbs[at]: evidence[:, at].reshape(grid) for at in order}
         likeliest = tuple(activations)[:2]
         looked = attention[0, 0].reshape(grid)

@@ -8,11 +8,10 @@ from whodoes.gtnet.pairs import both, rival_maxima, take
 from whodoes.gtnet.settings import GTNetSettings
 
 IMPOSSIBLE = -30.0
-# A row sums hundreds of weights that Adam moves alike: this brings its steps down to theirs.
-import os
-
-PROBE_PACE = float(os.environ.get("PP", 0.01))
-HP = float(os.environ.get("HP", 0.1))
+# Verb vectors are scaled by these in the parts that read pixels. A verb's row sums hundreds of
+# weights that Adam moves alike, and at full size the rows of rare verbs would only wander.
+PROBE_PACE = 0.025
+FC_P_PACE = 0.1
 
 
 def log_sigmoid(logits: Tensor) -> Tensor:
@@ -56,11 +55,11 @@ class Inference(nn.Module):
         self, f_b: Tensor, f_br: Tensor, f_c: Tensor, verbs: Tensor
     ) -> tuple[Tensor, Tensor]:
         fused = self.dropout(torch.cat([f_b, f_br, f_c], 2))
-        return self.fc_p(fused, verbs * HP), self.fc_pb(fused[..., : self.fc_pb.in_features])
+        return self.fc_p(fused, verbs * FC_P_PACE), self.fc_pb(fused[..., : self.fc_pb.in_features])
 
 
 class Probe(nn.Module):
-    """A linear path from each box's features straight to the verbs. Few photos suffice to fit it."""
+    """A linear path from each box's features straight to the verbs, which few photos can fit."""
 
     def __init__(self, settings: GTNetSettings) -> None:
         super().__init__()

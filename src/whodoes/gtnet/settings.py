@@ -8,7 +8,7 @@ class GTNetSettings(BaseModel):
 
     # Channels of the backbone's feature map, and how many of its principal components are kept.
     channels: int = 768
-    components: int = 256
+    components: int = 128
     # Widths of the word and verb vectors, and of each box's embedding (0 without a text side).
     text_width: int = 768
     embedding_width: int = 768

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from whodoes.hart.glimpse import cell_centres
 from whodoes.hart.ridge import Correlation, ridge_step
-from whodoes.hart.settings import COARSE_CHANNELS, FINE_CHANNELS, HARTSettings
+from whodoes.hart.settings import COARSE_CHANNELS, COARSE_STRIDE, FINE_CHANNELS, HARTSettings
 
 CENTRE_KERNEL = 5
 # The wanted response's spread, in box sizes.
@@ -95,7 +95,7 @@ class SolvedDorsal(nn.Module):
 
     def __init__(self, settings: HARTSettings) -> None:
         super().__init__()
-        self.context, channels = settings.context, settings.dorsal_channels
+        self.settings, channels = settings, settings.dorsal_channels
         self.sizes = [CENTRE_KERNEL**2 * channels, settings.ventral_channels]
         self.fine = nn.Conv2d(FINE_CHANNELS, channels, 2, 2, bias=False)
         self.coarse = nn.Conv2d(COARSE_CHANNELS, channels, 1, bias=False)
@@ -124,8 +124,9 @@ class SolvedDorsal(nn.Module):
     ) -> list[Tensor]:
         """What each filter lacks, given that the target is in `box`."""
         side = responses[0].shape[1]
+        context = self.settings.context_of(side * COARSE_STRIDE)
         across, down = offsets((box[:, :2] + box[:, 2:]) / 2, side)
-        peak = (across * across + down * down) * (-0.5 * (self.context / CENTRE_SIGMA) ** 2)
+        peak = (across * across + down * down) * (-0.5 * (context / CENTRE_SIGMA) ** 2)
         wanted = peak.clamp_min(-20).exp(), box_mask(box, 2 * side)
         # Background that already responds below zero is no error.
         errors = (

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from whodoes.hart.appearance import SolvedDorsal, Ventral, offsets
 from whodoes.hart.glimpse import attend, cell_centres
 from whodoes.hart.ridge import Correlation
-from whodoes.hart.settings import HARTSettings
+from whodoes.hart.settings import COARSE_STRIDE, HARTSettings
 from whodoes.hart.state import Estimate, Seen, corners
 
 # A template's side in cells and in box sizes, and how many cells away a match is looked for.
@@ -34,11 +34,11 @@ def template(features: Tensor, box: Tensor) -> Tensor:
 def locate(logits: Tensor, pull: Tensor) -> tuple[Tensor, Tensor]:
     """The best centre, to a fraction of a cell, and how high it and its best rival stand.
 
-    `pull` is what a logit loses at half the attention's width from its middle.
+    A logit loses `pull` times its squared distance from the middle, in widths of the map.
     """
     side = logits.shape[1]
     across, down = offsets(torch.full_like(logits[:, 0, :2], 0.5), side)
-    best = (logits - 4 * pull[:, :, None] * (across * across + down * down)).flatten(1).argmax(1)
+    best = (logits - pull[:, :, None] * (across * across + down * down)).flatten(1).argmax(1)
     peak = (torch.stack([best % side, best // side], 1) + 0.5) / side
     across, down = offsets(peak, side)
     apart = (torch.maximum(across.abs(), down.abs()) * side).flatten(1)
@@ -141,13 +141,15 @@ class MemoryEstimator(nn.Module):
     ) -> Estimate:
         """`rates`, as (batch, 2), say how far the filters and the recent template follow.
 
-        They learn the estimated box, or in training the `taught` one.
+        They learn the estimated box, or in training the `taught` one. `pull` is what a place loses
+        at one box size from the attention's middle.
         """
         nu, readers, responses = self._look(seen, state)
         *filters, first, recent = torch.split(state, self.sizes, 1)
         logits, mask = self.dorsal(*responses)
-        centre, peaks = locate(logits, pull)
-        size = torch.full_like(centre, 1 / self.settings.context)
+        context = self.settings.context_of(logits.shape[1] * COARSE_STRIDE)
+        centre, peaks = locate(logits, pull * context**2)
+        size = torch.full_like(centre, 1 / context)
         now = template(torch.cat([nu, mask.sigmoid()[:, None]], 1), corners(centre.detach(), size))
         shape = (-1, TEMPLATE_SIDE, TEMPLATE_SIDE)
         moved, presence = self.fitter(

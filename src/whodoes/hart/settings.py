@@ -24,6 +24,12 @@ class HARTSettings(BaseModel):
     # For predicted filters.
     dropout: float = 0.25
     zoneout: float = 0.05
+    # For solved filters: the side of a glance, a narrower glimpse at the same scale.
+    glance: int = 80
     # For solved filters: conjugate gradient steps on the first frame, and on each later one.
     first_iterations: int = 8
     iterations: int = 2
+
+    def context_of(self, side: int) -> float:
+        """How many box sizes a glimpse of that many pixels spans."""
+        return self.context * side / self.glimpse

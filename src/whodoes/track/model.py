@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from whodoes import boxes as geometry
 from whodoes.boxes import Floats, Pixels
 from whodoes.hart.settings import HARTSettings
 from whodoes.runtime.folder import Description, ModelFolder
 from whodoes.runtime.network import Hardware
 from whodoes.runtime.store import load_pretrained
-from whodoes.track.crops import cut
+from whodoes.track.crops import cut, to_frame
+from whodoes.track.sweep import ZOOM
 
 KIND = "tracker"
 
@@ -22,26 +24,35 @@ class Habits(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    # How far the filters, the recent template and the box's size follow each frame.
-    filter_rate: float = 0.1
-    template_rate: float = 0.05
-    size_rate: float = 0.4
-    # The preference for the attention's middle: see `whodoes.hart.memory.locate`.
-    pull: float = 6
+    # How far the filters, the recent template, and the box's size and shape follow each frame.
+    filter_rate: float = 0.15
+    template_rate: float = 0.1
+    size_rate: float = 0.5
+    shape_rate: float = 0.15
+    # The preference for the attention's middle: see `whodoes.hart.memory`.
+    pull: float = 2
+    # Between two full glimpses, up to this many frames get a glance, from which nothing is
+    # learned. It stands from this logit up, if the target is this near its middle, in box sizes.
+    glances: int = 3
+    glance_logit: float = 2
+    glance_reach: float = 0.35
     # How far the velocity and the usual peak follow each frame, and the velocity that is kept.
-    velocity_rate: float = 0
+    velocity_rate: float = 0.15
     peak_rate: float = 0.05
     momentum: float = 0.95
     # The weights of the network's presence and of the peak's fall from its usual, and an offset.
-    calibration: tuple[float, float, float] = (1, 0, 0)
+    calibration: tuple[float, float, float] = (0.6, 0.3, -0.3)
     # The logits from which the attention follows an estimate, and from which it is learned.
-    follow_logit: float = -1
+    follow_logit: float = -2
     learn_logit: float = 0.5
     # What the logit loses when a lost target seems to be back where it was, and somewhere else.
-    return_doubt: float = 0.5
-    jump_doubt: float = 2
+    return_doubt: float = 0.3
+    jump_doubt: float = 1.5
     # The centre logit from which a place in the sweep gets a close look.
-    promising_peak: float = 2
+    promising_peak: float = 9
+    # A target that has been lost for this many frames is swept for only in every so many.
+    eager_frames: int = 60
+    sweep_period: int = 4
 
     def logits(self, presence: Floats, peak_change: Floats) -> Floats:
         """Of each box being on its target."""
@@ -59,7 +70,7 @@ class TrackerDescription(Description):
 
 @dataclass(frozen=True)
 class Estimates:
-    """A row for each target. Boxes are shares of the attention that was looked through."""
+    """A row for each target. Boxes are in pixels of the frame."""
 
     boxes: Floats
     attention: Floats
@@ -83,8 +94,7 @@ class TrackerModel:
         }
         self._v1 = load_pretrained("resnet18", hardware)
 
-    def _see(self, frame: Pixels, attention: Floats, zoom: int = 1) -> dict[str, Floats]:
-        side = self.description.network.glimpse * zoom
+    def _see(self, frame: Pixels, attention: Floats, side: int) -> dict[str, Floats]:
         places = (np.arange(side, dtype=np.float32) + 0.5) / side
         crops = cut([frame] * len(attention), attention, side)
         (glimpses,) = self._graphs["glimpse"](**crops, places=places)
@@ -94,21 +104,33 @@ class TrackerModel:
 
     def start(self, frame: Pixels, attention: Floats) -> tuple[Floats, Floats]:
         """The first state of the target in the middle of each attention box, and its glimpse."""
-        seen = self._see(frame, attention)
+        seen = self._see(frame, attention, self.description.network.glimpse)
         return self._graphs["start"](**seen)[0], seen["glimpses"]
 
     def step(
-        self, frame: Pixels, attention: Floats, states: Sequence[Floats], rates: Floats
+        self, frame: Pixels, attention: Floats, states: Sequence[Floats], rates: Floats | None
     ) -> Estimates:
-        seen = self._see(frame, attention)
-        pull = np.full((len(attention), 1), self.description.habits.pull, np.float32)
-        inputs = {"state": np.array(states), "rates": rates.astype(np.float32), "pull": pull}
-        boxes, following, presence, peaks, masks, new = self._graphs["step"](**seen, **inputs)
+        """Without `rates`, a glance at the middle of the attention, which leaves the states be."""
+        network, inputs = self.description.network, {"state": np.array(states)}
+        inputs["pull"] = np.full((len(attention), 1), self.description.habits.pull, np.float32)
+        if rates is None:
+            span = geometry.sizes(attention) * network.glance / network.glimpse
+            attention = geometry.around(geometry.centres(attention), span)
+            seen = self._see(frame, attention, network.glance)
+            outputs = [
+                *self._graphs["glance"](
+                    **seen, **inputs, rates=np.zeros((len(attention), 2), np.float32)
+                ),
+                inputs["state"],
+            ]
+        else:
+            seen = self._see(frame, attention, network.glimpse)
+            outputs = self._graphs["step"](**seen, **inputs, rates=rates.astype(np.float32))
+        boxes, following = to_frame(np.array(outputs[:2]), attention)
+        presence, peaks, masks, new = outputs[2:]
         return Estimates(boxes, following, presence, peaks, masks, new, seen["glimpses"])
 
-    def search(self, frame: Pixels, window: Floats, state: Floats, zoom: int) -> Floats:
-        """Logits of the centre, as (rows, columns), over a window `zoom` attentions wide."""
-        (logits,) = self._graphs["search"](
-            **self._see(frame, window[None], zoom), state=state[None]
-        )
-        return np.asarray(logits[0])
+    def search(self, frame: Pixels, window: Floats, state: Floats) -> Floats:
+        """Logits of the centre, as (rows, columns), over a window of the sweep."""
+        seen = self._see(frame, window[None], self.description.network.glimpse * ZOOM)
+        return np.asarray(self._graphs["search"](**seen, state=state[None])[0][0])

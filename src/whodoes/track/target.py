@@ -10,6 +10,7 @@ from whodoes import boxes as geometry
 from whodoes.boxes import Corners, Floats
 from whodoes.errors import InputError
 from whodoes.media.photo import PhotoSource
+from whodoes.runtime.network import sigmoid
 from whodoes.track.crops import padded
 from whodoes.track.model import Habits
 
@@ -67,6 +68,7 @@ class Target:
     """Made by `Tracker.start`. `sighting`, `glimpse` and the foreground `mask` are the latest."""
 
     tracker: "Tracker"
+    habits: Habits
     frame_size: Floats
     sighting: Sighting
     # A thin or tiny box is followed inside a padded one, `padding` times as large.
@@ -78,10 +80,12 @@ class Target:
     # Logits over the glimpse, from the second frame on.
     mask: Floats | None = None
     frames_learned: int = 1
+    frames_lost: int = 0
+    glances_left: int = 0
     usual_peak: float = 0
     # In pixels a frame.
     velocity: Floats = field(default_factory=lambda: np.zeros(2))
-    windows: Iterator[Floats] | None = field(default=None)
+    windows: Iterator[Floats] | None = None
 
     def update(self, frame: PhotoSource) -> Sighting:
         return self.tracker.update([self], frame)[0]
@@ -89,35 +93,27 @@ class Target:
     def __repr__(self) -> str:
         return f"Target({self.sighting})"
 
-    def move(self, estimate: Estimate, habits: Habits, sure: bool) -> None:
-        """Go to the estimate. The centre stays in the frame, and the size within the frame's."""
-        if sure and self.sighting.visible:
-            step = geometry.centres(estimate.box) - geometry.centres(self.box)
-            self.velocity += habits.velocity_rate * (step - self.velocity)
-        old = geometry.sizes(self.box)
-        wanted = geometry.sizes(estimate.box)
-        size = old * (wanted / old) ** (habits.size_rate * sure)
-        size = size.clip(SMALLEST_SIDE, self.frame_size * self.padding)
-        self.box = geometry.around(geometry.centres(estimate.box).clip(0, self.frame_size), size)
-        span = geometry.sizes(estimate.attention) * size / wanted
-        self.attention = geometry.around(
-            geometry.centres(estimate.attention).clip(0, self.frame_size), span
-        )
+    def rates(self) -> tuple[float, float]:
+        """Of the filters and the recent template. Early frames count as much as the first."""
+        early = 1 / (self.frames_learned + 1)
+        return max(early, self.habits.filter_rate), max(early, self.habits.template_rate)
 
-    def coast(self, habits: Habits) -> None:
-        """Look next where the target is heading."""
-        centre = (geometry.centres(self.attention) + self.velocity).clip(0, self.frame_size)
-        self.attention = geometry.around(centre, geometry.sizes(self.attention))
-        self.velocity *= habits.momentum
+    def foresaw(self, estimate: Estimate) -> bool:
+        miss = np.abs(geometry.centres(estimate.box) - geometry.centres(self.attention))
+        return bool((miss < self.habits.glance_reach * geometry.sizes(self.box)).all())
 
-    def learn(self, estimate: Estimate, habits: Habits) -> None:
-        rate = max(1 / self.frames_learned, habits.peak_rate)
+    def learn(self, estimate: Estimate) -> None:
+        rate = max(1 / self.frames_learned, self.habits.peak_rate)
         self.usual_peak += rate * (estimate.peak - self.usual_peak)
         self.state = estimate.state
         self.frames_learned += 1
 
-    def report(self, score: float) -> None:
+    def accept(self, estimate: Estimate, logit: float) -> None:
+        """End a frame: report the estimate as far as it is believed, and aim the attention."""
+        score = round(float(sigmoid(np.array(logit))), 4)
         box, visible = self.sighting.box, score >= 0.5
+        if logit >= self.habits.follow_logit:
+            self._move(estimate, visible)
         if visible:
             own = geometry.around(
                 geometry.centres(self.box), geometry.sizes(self.box) / self.padding
@@ -125,6 +121,25 @@ class Target:
             x1, y1, x2, y2 = geometry.clipped(own, *self.frame_size).round(2).tolist()
             box, self.windows = (x1, y1, x2, y2), None
         self.sighting = Sighting(box, score, visible)
+        self.frames_lost = 0 if visible else self.frames_lost + 1
+        ahead = (geometry.centres(self.attention) + self.velocity).clip(0, self.frame_size)
+        self.attention = geometry.around(ahead, geometry.sizes(self.attention))
+        self.velocity *= self.habits.momentum
+
+    def _move(self, estimate: Estimate, visible: bool) -> None:
+        """The centre stays in the frame, and the size within the frame's."""
+        habits, centre = self.habits, geometry.centres(estimate.box).clip(0, self.frame_size)
+        if visible and self.sighting.visible:
+            step = centre - geometry.centres(self.box)
+            self.velocity += habits.velocity_rate * (step - self.velocity)
+        old, wanted = geometry.sizes(self.box), geometry.sizes(estimate.box)
+        growth = np.log(wanted / old) * visible
+        zoom = growth.sum() / 2
+        size = old * np.exp(habits.size_rate * zoom + habits.shape_rate * (growth - zoom))
+        size = size.clip(SMALLEST_SIDE, self.frame_size * self.padding)
+        self.box = geometry.around(centre, size)
+        span = geometry.sizes(estimate.attention) * size / wanted
+        self.attention = geometry.around(geometry.centres(estimate.attention), span)
 
 
 def padded_box(box: Floats) -> Floats:

@@ -13,11 +13,10 @@ from whodoes.boxes import Floats, Pixels
 from whodoes.errors import InputError
 from whodoes.media.photo import PhotoSource, read_pixels
 from whodoes.media.video import Frame, read_frames
-from whodoes.runtime.network import Hardware, sigmoid
+from whodoes.runtime.network import Hardware
 from whodoes.runtime.parallel import prefetched
-from whodoes.track.crops import to_frame
 from whodoes.track.model import TrackerModel
-from whodoes.track.sweep import ZOOM, best_place, sweep
+from whodoes.track.sweep import best_place, sweep
 from whodoes.track.target import Estimate, Sighting, Target, checked_box, padded_box
 
 # More glimpses at once than this would fall out of the processor's cache.
@@ -51,7 +50,9 @@ class Tracker:
         (state,), (glimpse,) = self._model.start(pixels, attention[None])
         x1, y1, x2, y2 = map(float, np.ravel(box))
         sighting, padding = Sighting((x1, y1, x2, y2), 1.0, True), size / geometry.sizes(own)
-        return Target(self, frame_size, sighting, followed, padding, attention, state, glimpse)
+        return Target(
+            self, self._habits, frame_size, sighting, followed, padding, attention, state, glimpse
+        )
 
     def update(self, targets: Sequence[Target], frame: PhotoSource) -> list[Sighting]:
         """Every target's sighting in the next frame, in batches."""
@@ -64,11 +65,16 @@ class Tracker:
                     frame if isinstance(frame, str | os.PathLike) else "the frame",
                     f"it is {width}x{height}, and the first was {first}. Give frames of one size.",
                 )
-        for start in range(0, len(targets), BATCH):
-            batch = targets[start : start + BATCH]
-            estimates = self._estimate(pixels, batch, np.array([one.attention for one in batch]))
-            for target, estimate in zip(batch, estimates, strict=True):
-                self._decide(pixels, target, estimate)
+        settled = set()
+        easy = [target for target in targets if target.glances_left]
+        for target, estimate in self._estimates(pixels, easy, glance=True):
+            if estimate.logit >= self._habits.glance_logit and target.foresaw(estimate):
+                target.glances_left -= 1
+                target.accept(estimate, estimate.logit)
+                settled.add(target)
+        doubtful = [target for target in targets if target not in settled]
+        for target, estimate in self._estimates(pixels, doubtful):
+            self._decide(pixels, target, estimate)
         return [target.sighting for target in targets]
 
     def frames(self, video: str | os.PathLike[str], fps: float | None = None) -> Iterator[Frame]:
@@ -99,37 +105,46 @@ class Tracker:
                 self.update(targets, frame.pixels)
             yield frame, targets
 
-    def _estimate(
-        self, pixels: Pixels, targets: Sequence[Target], attention: Floats
-    ) -> list[Estimate]:
+    def _estimates(
+        self,
+        pixels: Pixels,
+        targets: Sequence[Target],
+        glance: bool = False,
+        at: Floats | None = None,
+    ) -> Iterator[tuple[Target, Estimate]]:
+        """Through each target's own attention, unless `at` gives another."""
         habits = self._habits
-        # Early frames count as much as the first, as in a plain mean.
-        early = np.array([[1 / (one.frames_learned + 1)] for one in targets])
-        rates = np.maximum(early, [habits.filter_rate, habits.template_rate])
-        found = self._model.step(pixels, attention, [one.state for one in targets], rates)
-        boxes, following = to_frame(np.array([found.boxes, found.attention]), attention)
-        logits = habits.logits(found.presence, found.peaks - [one.usual_peak for one in targets])
-        rest = found.peaks, found.states, found.glimpses, found.masks
-        return list(map(Estimate, boxes, following, logits, *rest))
+        for start in range(0, len(targets), BATCH):
+            batch = targets[start : start + BATCH]
+            attention = np.array([one.attention if at is None else at for one in batch])
+            rates = None if glance else np.array([one.rates() for one in batch])
+            found = self._model.step(pixels, attention, [one.state for one in batch], rates)
+            logits = habits.logits(found.presence, found.peaks - [one.usual_peak for one in batch])
+            rest = found.peaks, found.states, found.glimpses, found.masks
+            yield from zip(
+                batch, map(Estimate, found.boxes, found.attention, logits, *rest), strict=True
+            )
 
     def _decide(self, pixels: Pixels, target: Target, estimate: Estimate) -> None:
         habits = self._habits
         logit = estimate.logit - habits.return_doubt * (not target.sighting.visible)
         if logit < 0 and (far := self._search(pixels, target)) and far.logit >= habits.jump_doubt:
             estimate, logit = far, far.logit - habits.jump_doubt
-        if logit >= habits.follow_logit:
-            target.move(estimate, habits, sure=logit >= 0)
-        target.coast(habits)
+        calm = logit >= habits.glance_logit and target.foresaw(estimate)
+        target.glances_left = min(habits.glances, target.frames_learned // 3) if calm else 0
         if logit >= habits.learn_logit:
-            target.learn(estimate, habits)
+            target.learn(estimate)
         target.glimpse, target.mask = estimate.glimpse, estimate.mask
-        target.report(round(float(sigmoid(np.array(logit))), 4))
+        target.accept(estimate, logit)
 
     def _search(self, pixels: Pixels, target: Target) -> Estimate | None:
         """A close look at the best place in the sweep's next window, if it holds any promise."""
+        habits = self._habits
+        if target.frames_lost > habits.eager_frames and target.frames_lost % habits.sweep_period:
+            return None
         target.windows = target.windows or sweep(target.box, target.frame_size, self._context)
         window = next(target.windows)
-        logits = self._model.search(pixels, window, target.state, ZOOM)
-        if logits.max() < self._habits.promising_peak:
+        logits = self._model.search(pixels, window, target.state)
+        if logits.max() < habits.promising_peak:
             return None
-        return self._estimate(pixels, [target], best_place(logits, window)[None])[0]
+        return next(self._estimates(pixels, [target], at=best_place(logits, window)))[1]

@@ -14,11 +14,9 @@ class Recipe(BaseModel):
     detector_pixels: int
     network: GTNetSettings
     layout: Schedule = Schedule(epochs=12, batch_size=32, rate=3e-3)
-    vision: Schedule = Schedule(epochs=6, batch_size=16, rate=1e-3, decay=0.1)
+    vision: Schedule = Schedule(epochs=3, batch_size=16, rate=5e-4, decay=0.1)
     # Equation 14's beta over its alpha.
     reverse_weight: float = 0.02
-    # How many times an epoch the vision stage sees a photo that people labelled.
-    repeats: int = 3
     # The share of photos that is held out to measure and calibrate.
     held_out: float = 0.3
     seed: int = 0

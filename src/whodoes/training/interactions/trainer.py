@@ -87,7 +87,7 @@ class Trainer:
         )
 
         def samples(generator: np.random.Generator) -> Iterator[Inputs]:
-            for one in self._draw(seen, 1, generator):
+            for one in self._draw(seen, generator):
                 found = shaken(one.look.proposals, generator)
                 yield self.sampler.sample(one.labelled, found, one.mirror)
             for labelled in boxes_only:
@@ -102,7 +102,7 @@ class Trainer:
 
     def fit_vision(self, seen: Sequence[Seen], checkpoint: Path) -> None:
         def samples(generator: np.random.Generator) -> Iterator[Inputs]:
-            for one in self._draw(seen, self.recipe.repeats, generator):
+            for one in self._draw(seen, generator):
                 found = shaken(one.look.proposals, generator)
                 yield self.with_pixels(
                     self.sampler.sample(one.labelled, found, one.mirror), one.look
@@ -111,12 +111,9 @@ class Trainer:
         self._fit(samples, self.recipe.vision, checkpoint, vision=True)
 
     @staticmethod
-    def _draw(seen: Sequence[Seen], repeats: int, generator: np.random.Generator) -> Iterator[Seen]:
-        """Each photo once on average, or `repeats` times if people labelled it."""
-        for one in seen:
-            for _ in range(1 if one.labelled.model_labelled else repeats):
-                if generator.random() < 0.5:
-                    yield one
+    def _draw(seen: Sequence[Seen], generator: np.random.Generator) -> Iterator[Seen]:
+        """Each photo once on average, counting its mirror image."""
+        return (one for one in seen if generator.random() < 0.5)
 
     def _fit(
         self,

@@ -15,18 +15,20 @@ from whodoes.hart.state import LSTMEstimator, Seen
 from whodoes.runtime import hub
 from whodoes.runtime.folder import write_model
 from whodoes.track.model import TrackerDescription
+from whodoes.track.sweep import ZOOM
 from whodoes.training.export import blank_weights, weightless_graph
 from whodoes.training.tracker.recipes import Recipe
 
 OUTPUTS = {
     "start": ["first_state"],
     "step": ["box", "next_attention", "presence", "peak", "mask", "next_state"],
+    "glance": ["box", "next_attention", "presence", "peak", "mask"],
     "search": ["centres"],
 }
 
 
 class Method(nn.Module):
-    """One of an estimator's methods as a module of its own."""
+    """One of an estimator's methods as a module of its own. A glance is a step that keeps no state."""
 
     def __init__(self, estimator: LSTMEstimator | MemoryEstimator, name: str) -> None:
         super().__init__()
@@ -34,13 +36,17 @@ class Method(nn.Module):
 
     def forward(self, inputs: dict[str, Tensor]) -> Any:
         fine, coarse, place, *others = inputs.values()
-        outputs = getattr(self.estimator, self.name)(Seen(fine, coarse, place), *others)
-        return outputs[:-1] if isinstance(outputs, tuple) else outputs
+        outputs = getattr(self.estimator, self.name.replace("glance", "step"))(
+            Seen(fine, coarse, place), *others
+        )
+        return outputs[: len(OUTPUTS[self.name])] if isinstance(outputs, tuple) else outputs
 
 
 def example_inputs(method: Method, batch: int) -> dict[str, Tensor]:
-    def seen(zoom: int) -> dict[str, Tensor]:
-        side = method.estimator.settings.glimpse * zoom // COARSE_STRIDE
+    settings = method.estimator.settings
+
+    def seen(pixels: int) -> dict[str, Tensor]:
+        side = pixels // COARSE_STRIDE
         return {
             "fine": torch.rand(batch, FINE_CHANNELS, 2 * side, 2 * side),
             "coarse": torch.rand(batch, COARSE_CHANNELS, side, side),
@@ -48,11 +54,12 @@ def example_inputs(method: Method, batch: int) -> dict[str, Tensor]:
         }
 
     if method.name == "start":
-        return seen(1)
-    state = {"state": method.estimator.start(Seen(**seen(1))).detach()}
+        return seen(settings.glimpse)
+    state = {"state": method.estimator.start(Seen(**seen(settings.glimpse))).detach()}
     if method.name == "search":
-        return seen(2) | state
-    return seen(1) | state | {"rates": torch.rand(batch, 2), "pull": torch.rand(batch, 1)}
+        return seen(settings.glimpse * ZOOM) | state
+    side = settings.glance if method.name == "glance" else settings.glimpse
+    return seen(side) | state | {"rates": torch.rand(batch, 2), "pull": torch.rand(batch, 1)}
 
 
 def export_glimpse() -> onnx.ModelProto:
@@ -73,7 +80,7 @@ def save_model(
     graphs, fills = {"glimpse": export_glimpse()}, {"glimpse": list[str]()}
     weights: dict[str, np.ndarray] = {}
     for name, outputs in OUTPUTS.items():
-        if hasattr(estimator, name):
+        if name in ("start", "step") or isinstance(estimator, MemoryEstimator):
             method = Method(estimator.cpu(), name).eval()
             inputs = example_inputs(method, batch=3)
             free = dict.fromkeys(inputs, (0,))
