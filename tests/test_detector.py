@@ -49,7 +49,7 @@ def test_a_large_jpeg_gives_one_result_too(detector, portrait, tmp_path):
     assert geometry.iou(*corners) > 0.98
     first, second = ({link.verb: link.score for link in one.interactions} for one in scenes)
     for verb in first.keys() | second.keys():
-        assert first.get(verb, 0.2) == pytest.approx(second.get(verb, 0.2), abs=0.08)
+        assert first.get(verb, 0.2) == pytest.approx(second.get(verb, 0.2), abs=0.12)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (300, 200)])

@@ -1,5 +1,6 @@
 import json
 import runpy
+from unicodedata import normalize
 
 import numpy as np
 import pytest
@@ -37,7 +38,11 @@ def test_average_precision_is_the_area_under_the_envelope(right, missed):
     assert found == pytest.approx(100 * area / positives)
 
 
-@given(st.text(min_size=1).filter(lambda text: text.isprintable() and text == text.strip()))
+@given(
+    st.text(min_size=1).filter(
+        lambda text: text.isprintable() and text == normalize("NFC", text.strip())
+    )
+)
 def test_a_written_scene_reads_back(tmp_path_factory, label):
     path = tmp_path_factory.getbasetemp() / "round-trip.jsonl"
     boxes = Detection(0, "person", (0, 0, 1.5, 2), 0.5), Detection(1, label, (1, 1, 2, 2))

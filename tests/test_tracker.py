@@ -120,7 +120,7 @@ def clip(write_video, stage):
 
 
 def test_command_starts_late_and_draws(whodoes_command, clip, tmp_path):
-    boxes = "--box", ",".join(map(str, walking(5))), "--box", "[-5, 200, 60, 260]"
+    boxes = "--box", ",".join(map(str, walking(5))), "--box", "-5, 200, 60, 260"
     outcome = whodoes_command("track", clip, *boxes, "--from", 0.2, "--draw", "o.mp4", "--inset")
     first, *_, last, other = outcome.records
     assert first == {

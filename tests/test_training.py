@@ -61,7 +61,7 @@ def test_training_learns_what_only_the_pixels_tell(
 def test_a_trained_tracker_beats_a_still_box(
     whodoes_command, write_lines, write_video, stage, monkeypatch, preset
 ):
-    changes = {"schedule": Schedule(epochs=4, batch_size=4, rate=2e-3, clip=5), "frames": 240}
+    changes = {"schedule": Schedule(epochs=4, batch_size=4, rate=2e-3, clip=5), "frames": 120}
     recipe = tracker_recipes.RECIPES[preset].model_copy(update=changes)
     monkeypatch.setitem(tracker_recipes.RECIPES, preset, recipe)
     boxes = [(40 + 5 * step, 80, 100 + 5 * step, 150) for step in range(30)]

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 
@@ -36,6 +37,9 @@ for order, command in enumerate(COMMANDS):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     show_messages()
+    # A box that starts left of the frame, such as -5,20,60,90, is not an option.
+    words = sys.argv[1:] if arguments is None else arguments
+    arguments = [f" {word}" if re.fullmatch(r"-[\d.]+,[-\d., ]*", word) else word for word in words]
     try:
         command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
         return int(command(*bound.args, **bound.kwargs) or 0)

@@ -1,5 +1,6 @@
 """Messages and progress, on stderr."""
 
+import io
 import logging
 import sys
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,8 @@ class _Lines(logging.Handler):
 
 
 def show_messages() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger = logging.getLogger("whodoes")
     logger.handlers = [_Lines()]
     logger.setLevel(logging.INFO)

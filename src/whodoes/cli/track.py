@@ -22,7 +22,7 @@ def track(
     *,
     box: Annotated[
         list[str] | None,
-        Parameter(consume_multiple=True, allow_leading_hyphen=True, json_list=False),
+        Parameter(consume_multiple=True, json_list=False),
     ] = None,
     start: Annotated[float, Parameter(name="--from")] = 0,
     out: Out = None,

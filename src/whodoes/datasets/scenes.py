@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Self
+from unicodedata import normalize
 
 from pydantic import (
     AfterValidator,
@@ -26,8 +27,14 @@ def _ordered(box: Corners) -> Corners:
     return box
 
 
+def _composed(name: str) -> str:
+    return normalize("NFC", name)
+
+
 Box = Annotated[tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat], AfterValidator(_ordered)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1), AfterValidator(_composed)
+]
 
 
 class BoxRecord(BaseModel):

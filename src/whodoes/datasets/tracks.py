@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -43,7 +42,9 @@ class _AnyRecord(BaseModel):
 
 
 def holds_tracks(path: Path) -> bool:
-    return any(record.video for record in islice(read_lines(path, _AnyRecord), 1))
+    for record in read_lines(path, _AnyRecord):
+        return record.video is not None
+    raise InputError(path, "the file is empty. Give one record a line, as in docs/formats.md.")
 
 
 class _TrackRecord(BaseModel):

@@ -102,7 +102,7 @@ def _one_name_each(links: list[Link], found: Proposals, model: InteractionModel)
 
 def one_box_each(links: list[Link], boxes: geometry.Floats) -> list[Link]:
     """A person who was found twice, and so does the same with one object twice, speaks once."""
-    doers, doubles = defaultdict[tuple[str, int], list[int]](list), set()
+    doers, doubles = defaultdict[tuple[str, int], list[int]](list), set[int]()
     for link in links:
         if link.thing >= 0 and link.verb not in SHARED_VERBS and link.person not in doubles:
             others = [

@@ -97,7 +97,8 @@ class Competition(nn.Module):
         strengths = self.strengths(verbs * 0.2).sigmoid()
         lowered: Tensor = (logits - of_person) * strengths[:, 0]
         lowered = lowered + (logits - of_object) * strengths[:, 1] * 0.5
-        return logits + lowered
+        evidence: Tensor = logits + lowered
+        return evidence
 
 
 def log_scores(

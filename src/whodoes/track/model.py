@@ -25,17 +25,17 @@ class Habits(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     # How far the filters, the recent template, and the box's size and shape follow each frame.
-    filter_rate: float = 0.15
-    template_rate: float = 0.1
-    size_rate: float = 0.5
-    shape_rate: float = 0.15
+    filter_rate: float = 0.14
+    template_rate: float = 0.08
+    size_rate: float = 0.4
+    shape_rate: float = 0.1
     # The preference for the attention's middle: see `whodoes.hart.memory`.
     pull: float = 2
     # Between two full glimpses, up to this many frames get a glance, from which nothing is
     # learned. It stands from this logit up, if the target is this near its middle, in box sizes.
-    glances: int = 3
-    glance_logit: float = 2
-    glance_reach: float = 0.35
+    glances: int = 5
+    glance_logit: float = 1.4
+    glance_reach: float = 0.45
     # How far the velocity and the usual peak follow each frame, and the velocity that is kept.
     velocity_rate: float = 0.15
     peak_rate: float = 0.05
@@ -43,14 +43,16 @@ class Habits(BaseModel):
     # The weights of the network's presence and of the peak's fall from its usual, and an offset.
     calibration: tuple[float, float, float] = (0.6, 0.3, -0.3)
     # The logits from which the attention follows an estimate, and from which it is learned.
-    follow_logit: float = -2
-    learn_logit: float = 0.5
+    follow_logit: float = -2.5
+    learn_logit: float = 0.3
     # What the logit loses when a lost target seems to be back where it was, and somewhere else.
     return_doubt: float = 0.3
-    jump_doubt: float = 1.5
+    jump_doubt: float = 1.2
     # The centre logit from which a place in the sweep gets a close look.
     promising_peak: float = 9
-    # A target that has been lost for this many frames is swept for only in every so many.
+    # A target is swept for in every frame while it is under this logit and lost for no more than
+    # this many frames. Otherwise, once in each period.
+    eager_logit: float = -2
     eager_frames: int = 60
     sweep_period: int = 4
 

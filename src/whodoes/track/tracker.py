@@ -10,7 +10,7 @@ import numpy as np
 
 from whodoes import boxes as geometry
 from whodoes.boxes import Floats, Pixels
-from whodoes.errors import InputError
+from whodoes.errors import InputError, UsageError
 from whodoes.media.photo import PhotoSource, read_pixels
 from whodoes.media.video import Frame, read_frames
 from whodoes.runtime.network import Hardware
@@ -21,6 +21,9 @@ from whodoes.track.target import Estimate, Sighting, Target, checked_box, padded
 
 # More glimpses at once than this would fall out of the processor's cache.
 BATCH = 4
+# A glimpse with fewer grey levels than this shows nothing, however well it matches.
+MIN_CONTRAST = 2
+BLANK_LOGIT = -10
 # A start time that was rounded to the millisecond still names its frame.
 TIME_TOLERANCE = 1e-3
 
@@ -96,8 +99,8 @@ class Tracker:
             if (time := first.time) >= start - TIME_TOLERANCE:
                 break
         else:
-            raise InputError(
-                video, f"its last frame is at {time:.2f} s. Start earlier than {start:g} s."
+            raise UsageError(
+                f"{video}: its last frame is at {time:.2f} s. Start earlier than {start:g} s."
             )
         targets = [self.start(first.pixels, box) for box in boxes]
         for frame in chain([first], frames):
@@ -120,6 +123,7 @@ class Tracker:
             rates = None if glance else np.array([one.rates() for one in batch])
             found = self._model.step(pixels, attention, [one.state for one in batch], rates)
             logits = habits.logits(found.presence, found.peaks - [one.usual_peak for one in batch])
+            logits[np.ptp(found.glimpses, (1, 2, 3)) < MIN_CONTRAST] = BLANK_LOGIT
             rest = found.peaks, found.states, found.glimpses, found.masks
             yield from zip(
                 batch, map(Estimate, found.boxes, found.attention, logits, *rest), strict=True
@@ -128,7 +132,9 @@ class Tracker:
     def _decide(self, pixels: Pixels, target: Target, estimate: Estimate) -> None:
         habits = self._habits
         logit = estimate.logit - habits.return_doubt * (not target.sighting.visible)
-        if logit < 0 and (far := self._search(pixels, target)) and far.logit >= habits.jump_doubt:
+        eager = logit < habits.eager_logit and target.frames_lost <= habits.eager_frames
+        sweeping = logit < 0 and (eager or target.frames_lost % habits.sweep_period == 1)
+        if sweeping and (far := self._search(pixels, target)) and far.logit >= habits.jump_doubt:
             estimate, logit = far, far.logit - habits.jump_doubt
         calm = logit >= habits.glance_logit and target.foresaw(estimate)
         target.glances_left = min(habits.glances, target.frames_learned // 3) if calm else 0
@@ -139,12 +145,9 @@ class Tracker:
 
     def _search(self, pixels: Pixels, target: Target) -> Estimate | None:
         """A close look at the best place in the sweep's next window, if it holds any promise."""
-        habits = self._habits
-        if target.frames_lost > habits.eager_frames and target.frames_lost % habits.sweep_period:
-            return None
         target.windows = target.windows or sweep(target.box, target.frame_size, self._context)
         window = next(target.windows)
         logits = self._model.search(pixels, window, target.state)
-        if logits.max() < habits.promising_peak:
+        if logits.max() < self._habits.promising_peak:
             return None
         return next(self._estimates(pixels, [target], at=best_place(logits, window)))[1]

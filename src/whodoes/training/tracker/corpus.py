@@ -18,7 +18,7 @@ from whodoes.training.tracker.motion import MotionMaker
 
 NON_COMMERCIAL = "mot-"
 HELD_OUT_EVERY = 3
-VIDEO_SHARE = 0.45
+VIDEO_SHARE = 0.4
 GREY_SHARE = 0.15
 BLUR_SHARE = 0.12
 

@@ -28,19 +28,16 @@ FIRST_GAP, LATER_GAP = 150, 12
 SHIFT, ZOOM, STRETCH = 0.4, 0.09, 0.06
 # How often the last frame is looked at away from the target.
 ELSEWHERE_SHARE = 0.15
-# The place in an episode of the frame that gets only a glance, and how much less it is shifted.
-GLANCE, GLANCE_SHIFT = 3, 0.5
-# The largest spread of the error in a box that is learned, as it will be in use.
-TAUGHT_ERROR = 0.1
+TAUGHT_ERROR = 0.04
 FOUND_IOU = 0.3
 
 
-class Look(NamedTuple):
-    """V1's maps, and the true box as shares of the attention: NaN if the target is not in it."""
+class Episode(NamedTuple):
+    """V1's maps, and the true boxes as shares of the attention: NaN if the target is not in it."""
 
     fine: Tensor
     coarse: Tensor
-    box: Tensor
+    boxes: Tensor
 
 
 class Episodes(nn.Module):
@@ -50,7 +47,7 @@ class Episodes(nn.Module):
         self.v1 = load_pretrained("resnet18", hardware)
         self.estimator = MemoryEstimator(recipe.network)
         self.weights = loss.LossWeights(4)
-        self._episodes: list[list[Look]] = []
+        self._episodes: list[Episode] = []
 
     def batches(self, _: int, generator: np.random.Generator) -> Sequence[np.ndarray]:
         recipe, size = self.recipe, self.recipe.schedule.batch_size
@@ -60,7 +57,7 @@ class Episodes(nn.Module):
         orders = [generator.permutation(count) for _ in range(recipe.passes)]
         return list(np.reshape(orders, (-1, size)))
 
-    def _episode(self, generator: np.random.Generator) -> list[Look]:
+    def _episode(self, generator: np.random.Generator) -> Episode:
         length, settings = self.recipe.curriculum.longest, self.recipe.network
         longest = np.array([FIRST_GAP] + [LATER_GAP] * (length - 2))
         frames, boxes = self.source.draw(
@@ -71,41 +68,38 @@ class Episodes(nn.Module):
         shifts = generator.normal(0, SHIFT, (length, 2)).clip(-1.1, 1.1)
         zooms = generator.normal(0, ZOOM, (length, 1)) + generator.normal(0, STRETCH, (length, 2))
         shifts[0] = zooms[0] = 0
-        shifts[GLANCE] *= GLANCE_SHIFT
         if generator.random() < ELSEWHERE_SHARE:
             shifts[-1] *= generator.uniform(2.3, 3.5) / np.abs(shifts[-1]).max()
             boxes[-1] = np.nan
         sizes = geometry.sizes(last_seen)
-        centres, sizes = geometry.centres(last_seen) + shifts * sizes, sizes * np.exp(zooms)
-        looks = []
-        for at, frame in enumerate(frames):
-            side = settings.glance if at == GLANCE else settings.glimpse
-            attention = geometry.around(centres[at], sizes[at] * settings.context_of(side))
-            crop = {
-                name: torch.tensor(one) for name, one in cut([frame], attention[None], side).items()
-            }
-            glimpse = Glimpse()(**crop, places=cell_centres(side, crop["xs"]))
-            fine, coarse = (torch.tensor(one[0]).half() for one in self.v1(pixels=glimpse.numpy()))
-            looks.append(Look(fine, coarse, torch.tensor(to_shares(boxes[at], attention))))
-        return looks
+        attention = geometry.around(
+            geometry.centres(last_seen) + shifts * sizes, sizes * settings.context * np.exp(zooms)
+        )
+        crops = {
+            name: torch.tensor(one)
+            for name, one in cut(frames, attention, settings.glimpse).items()
+        }
+        glimpses = Glimpse()(**crops, places=cell_centres(settings.glimpse, crops["xs"]))
+        fine, coarse = (torch.tensor(one).half() for one in self.v1(pixels=glimpses.numpy()))
+        return Episode(fine, coarse, torch.tensor(to_shares(boxes, attention)).float())
 
     def loss(self, chosen: np.ndarray) -> Tensor:
-        steps = []
-        for looks in zip(*(self._episodes[at] for at in chosen), strict=True):
-            fine, coarse, box = (
-                torch.stack(part).to(self.device).float() for part in zip(*looks, strict=True)
-            )
-            steps.append((Seen(fine, coarse, box), box))
+        fine, coarse, boxes = (
+            torch.stack(parts, 1).to(self.device).float()
+            for parts in zip(*(self._episodes[at] for at in chosen), strict=True)
+        )
+        steps = [(Seen(fine[at], coarse[at], boxes[at]), boxes[at]) for at in range(len(boxes))]
         # One more step shows some clips another's picture, which rarely holds the same thing.
-        strangers = Seen(*(part[1 : 1 + max(len(chosen) // 4, 1)] for part in steps[-1][0]))
-        steps.append((strangers, torch.full_like(strangers.place, torch.nan)))
+        strangers = len(chosen) // 4
+        last = Seen(*(part[-strangers - 1 : -1].flip(0) for part in steps[-1][0]))
+        steps.append((last, torch.full_like(last.place, torch.nan)))
 
         state = self.estimator.start(steps[0][0])
         terms: list[list[Tensor]] = [[], [], [], []]
-        for at, (seen, truth) in enumerate(steps[1:], 1):
+        for seen, truth in steps[1:]:
             present, truth = truth[:, 0].isfinite(), truth.nan_to_num(0.5)
             low, high = truth.chunk(2, 1)
-            errors = TAUGHT_ERROR * torch.rand_like(low[:, :1]) * torch.randn_like(truth)
+            errors = TAUGHT_ERROR * torch.randn_like(truth)
             taught = corners(
                 (low + high) / 2 + errors[:, :2] * (high - low),
                 (high - low + 1e-3) * errors[:, 2:].exp(),
@@ -118,7 +112,7 @@ class Episodes(nn.Module):
             terms[1].append(loss.centre_loss(estimate.detail, truth)[present])
             terms[2].append(loss.appearance_loss(estimate.mask, truth)[present])
             terms[3].append(functional.softplus(torch.where(found, -1, 1) * estimate.presence))
-            state = state if at == GLANCE else estimate.state
+            state = estimate.state
         means = torch.stack([(term := torch.cat(one)).sum() / max(len(term), 1) for one in terms])
         self.means = means.detach()
         total: Tensor = self.weights(means)

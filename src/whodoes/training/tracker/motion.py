@@ -21,7 +21,7 @@ STAGE = 5
 # Spreads of the shift across and down in box sizes, log width, log height, turn and shear.
 WANDER = np.array([0.35, 0.35, 0.1, 0.1, 0.12, 0.08])
 PART_SHARE = 0.25
-CUT_OUT_SHARE = 0.55
+CUT_OUT_SHARE = 0.7
 TUMBLING_SHARE, TUMBLE = 0.15, 4
 RIVAL_SHARE = 0.6
 COVER_SHARE = 0.6
@@ -70,11 +70,9 @@ class MotionMaker:
         path[:, 4] *= TUMBLE if generator.random() < TUMBLING_SHARE else 1
         layers = [Layer(surroundings, path)]
         if generator.random() < CUT_OUT_SHARE:
-            # If the cut always followed the box, its edge would give the box away.
-            loose = size * generator.uniform(0.9, 1.5, 2)
             layers = [
                 Layer(ImageOps.flip(other), poses()),
-                Layer(_cut_out(surroundings, loose), path),
+                Layer(_cut_out(surroundings, size), path),
             ]
         stage = np.array(surroundings.size) * STAGE // (STAGE + 1)
         boxes = np.array([_box(pose, size, stage) for pose in path])

@@ -28,7 +28,7 @@ OUTPUTS = {
 
 
 class Method(nn.Module):
-    """One of an estimator's methods as a module of its own. A glance is a step that keeps no state."""
+    """One of an estimator's methods as a module. A glance is a step that keeps no state."""
 
     def __init__(self, estimator: LSTMEstimator | MemoryEstimator, name: str) -> None:
         super().__init__()
