@@ -75,3 +75,5 @@ def test_a_trained_tracker_beats_a_still_box(
         for results in ("r.jsonl", still)
     )
     assert trained > unmoved + 0.1
+    first = stage(boxes[0])
+    assert not whodoes.Tracker("m").start(first, boxes[0]).update(first * 0).visible

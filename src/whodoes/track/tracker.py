@@ -145,6 +145,8 @@ class Tracker:
 
     def _search(self, pixels: Pixels, target: Target) -> Estimate | None:
         """A close look at the best place in the sweep's next window, if it holds any promise."""
+        if self._model.description.network.filters != "solved":
+            return None
         target.windows = target.windows or sweep(target.box, target.frame_size, self._context)
         window = next(target.windows)
         logits = self._model.search(pixels, window, target.state)
