@@ -15,9 +15,6 @@ from whodoes.track.crops import cut
 from whodoes.training.tracker.corpus import ClipSource
 from whodoes.training.tracker.recipes import Recipe
 
-# Frames are skipped: between neighbours a box hardly moves, and standing still would do.
-MAX_GAP = 5
-
 
 class Rollout(nn.Module):
     """A batch is the seed of its clips."""
@@ -49,7 +46,7 @@ class Rollout(nn.Module):
 
     def loss(self, seed: int) -> Tensor:
         generator, device = np.random.default_rng(seed), self.length.device
-        gaps = np.full(int(self.length) - 1, generator.integers(1, MAX_GAP + 1))
+        gaps = np.ones(int(self.length) - 1, int)
         clips = [self.source.draw(gaps, generator) for _ in range(self.recipe.schedule.batch_size)]
         boxes = torch.tensor(np.stack([clip[1] for clip in clips], 1), device=device).float()
         sizes = torch.tensor([clip[0][0].shape[1::-1] for clip in clips], device=device).float()
