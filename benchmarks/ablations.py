@@ -23,7 +23,7 @@ from whodoes.training.tracker.corpus import NON_COMMERCIAL, read_corpus
 
 MAX_FRAMES = 250
 # A MOT track begins as its person comes in at the edge, so it is joined later.
-MOT_SKIPPED, MOT_FRAMES, MOT_EVERY = 30, 100, 3
+MOT_SKIPPED, MOT_FRAMES = 30, 100
 NEVER = 1e9
 
 
@@ -79,7 +79,7 @@ def held_out_tracks(data):
         for one in mot
         if len(boxes := one.boxes[MOT_SKIPPED:][:MOT_FRAMES]) == MOT_FRAMES and boxes[0, 0] > 0
     ]
-    return [replace(one, boxes=one.boxes[:MAX_FRAMES]) for one in ours] + later[::MOT_EVERY]
+    return [replace(one, boxes=one.boxes[:MAX_FRAMES]) for one in ours] + later
 
 
 def main():
