@@ -53,7 +53,5 @@ if __name__ == "__main__":
         )
         print(f"{size}: {held:.1f} ms an update, {lost:.1f} ms while lost")
     times = update_milliseconds(tracker, (854, 480), 1, 3000)
-    print(
-        f"first 300 frames of 3,000: {times[:300].mean():.1f} ms, last: {times[-300:].mean():.1f} ms"
-    )
+    print(f"first 300 frames: {times[:300].mean():.1f} ms, last: {times[-300:].mean():.1f} ms")
     print(f"20 targets: {update_milliseconds(tracker, (854, 480), 20, 100).mean():.1f} ms each")
