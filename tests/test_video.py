@@ -94,6 +94,19 @@ def test_a_truncated_video_gives_its_good_frames(write_video, name, options):
     assert f"breaks after frame {good[-1]}" in str(caught.value)
 
 
+@pytest.mark.parametrize(("name", "codec"), [("a.wmv", "wmav2"), ("a.mkv", "aac")])
+def test_sound_that_outlasts_the_picture_is_no_break(write_video, picture, name, codec):
+    def add_sound(video):
+        sound = video.container.add_stream(codec, 44100, bit_rate=128000)
+        silence = np.zeros((2, 3 * 44100), np.float32)
+        frame = av.AudioFrame.from_ndarray(silence, format="fltp", layout="stereo")
+        frame.sample_rate, frame.pts = 44100, 0
+        video.container.mux(sound.encode(frame) + sound.encode(None))
+
+    path = write_video(name, [picture] * 5, codec="mpeg4", pixels="yuv420p", prepare=add_sound)
+    assert len(times(path)) == 5
+
+
 @pytest.mark.parametrize(
     ("content", "problem"),
     [(None, "no such file"), ("", "empty"), ("ffconcat version 1.0\nfile a.mp4\n", "not a video")],

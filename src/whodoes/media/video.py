@@ -134,7 +134,9 @@ def _promised_end(container: InputContainer, stream: VideoStream) -> float:
     tick = stream.time_base or 0
     if container.format.name == "avi":
         return float(stream.frames * tick)
-    return float(((stream.start_time or 0) + (stream.duration or 0)) * tick)
+    if "mov" in container.format.name:
+        return float(((stream.start_time or 0) + (stream.duration or 0)) * tick)
+    return 0
 
 
 class _Upright:
