@@ -33,6 +33,15 @@ def clipped(boxes: Floats, width: float, height: float) -> Floats:
     return boxes.clip(0, np.array([width, height, width, height], boxes.dtype))
 
 
+def to_shares(boxes: Floats, window: Floats) -> Floats:
+    """Boxes in pixels, as shares of a window's width and height."""
+    return np.asarray((boxes - np.tile(window[..., :2], 2)) / np.tile(sizes(window), 2))
+
+
+def from_shares(shares: Floats, window: Floats) -> Floats:
+    return np.asarray(shares * np.tile(sizes(window), 2) + np.tile(window[..., :2], 2))
+
+
 def mirrored(boxes: Floats, width: float) -> Floats:
     return np.asarray(boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [width, 0, width, 0], np.float32)
 

@@ -29,8 +29,7 @@ class FeatureMap:
 
     def coverage(self, boxes: Floats) -> Floats:
         """The share of each cell that each box of the photo covers: (boxes, cells)."""
-        shares = (boxes - np.tile(self.view[:2], 2)) / np.tile(geometry.sizes(self.view), 2)
-        return geometry.coverage(shares, *self.cells.shape[:2])
+        return geometry.coverage(geometry.to_shares(boxes, self.view), *self.cells.shape[:2])
 
 
 def view_of_people(proposals: Proposals, window: Floats) -> Floats:

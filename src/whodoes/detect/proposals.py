@@ -85,5 +85,5 @@ class BoxFinder:
         floors = np.where(np.arange(len(COCO_IDS)) == PERSON, MIN_PERSON_SCORE, MIN_OBJECT_SCORE)
         queries, labels = np.nonzero(classes >= floors)
         shares = geometry.around(shapes[queries, :2], shapes[queries, 2:]).clip(0, 1)
-        boxes = shares * np.tile(geometry.sizes(window), 2) + np.tile(window[:2], 2)
+        boxes = geometry.from_shares(shares, window)
         return merge_duplicates(Proposals(boxes, labels, classes[queries, labels])), features

@@ -116,7 +116,7 @@ class _Rewriter:
         self.add("DynamicQuantizeMatMul", inputs, node.output[0], domain="com.microsoft")
 
     def blockwise_product(self, node: onnx.NodeProto) -> None:
-        """Slower, but a few huge activations no longer flatten all the others."""
+        """Slower, but a huge activation flattens only the others in its own block."""
         rows, name, bias = node.input
         weight = self.take(name)
         values, steps = _per_output(weight.reshape(-1, BLOCK))

@@ -43,16 +43,3 @@ def cut(frames: Sequence[Pixels], attention: Floats, side: int) -> dict[str, np.
         "ys": ys.astype(np.float32) + 0.5,
         "attention": attention.astype(np.float32),
     }
-
-
-def to_frame(shares: Floats, attention: Floats) -> Floats:
-    """Boxes as shares of the attention, to pixels."""
-    return np.asarray(
-        shares * np.tile(geometry.sizes(attention), 2) + np.tile(attention[..., :2], 2)
-    )
-
-
-def to_shares(boxes: Floats, attention: Floats) -> Floats:
-    return np.asarray(
-        (boxes - np.tile(attention[..., :2], 2)) / np.tile(geometry.sizes(attention), 2)
-    )

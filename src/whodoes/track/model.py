@@ -13,7 +13,7 @@ from whodoes.hart.settings import HARTSettings
 from whodoes.runtime.folder import Description, ModelFolder
 from whodoes.runtime.network import Hardware
 from whodoes.runtime.store import load_pretrained
-from whodoes.track.crops import cut, to_frame
+from whodoes.track.crops import cut
 from whodoes.track.sweep import ZOOM
 
 KIND = "tracker"
@@ -128,7 +128,7 @@ class TrackerModel:
         else:
             seen = self._see(frame, attention, network.glimpse)
             outputs = self._graphs["step"](**seen, **inputs, rates=rates.astype(np.float32))
-        boxes, following = to_frame(np.array(outputs[:2]), attention)
+        boxes, following = geometry.from_shares(np.array(outputs[:2]), attention)
         presence, peaks, masks, new = outputs[2:]
         return Estimates(boxes, following, presence, peaks, masks, new, seen["glimpses"])
 

@@ -18,7 +18,7 @@ from whodoes.hart.memory import MemoryEstimator
 from whodoes.hart.state import Seen, corners
 from whodoes.runtime.network import Hardware
 from whodoes.runtime.store import load_pretrained
-from whodoes.track.crops import cut, to_shares
+from whodoes.track.crops import cut
 from whodoes.training.tracker.corpus import ClipSource
 from whodoes.training.tracker.recipes import Recipe
 
@@ -81,7 +81,7 @@ class Episodes(nn.Module):
         }
         glimpses = Glimpse()(**crops, places=cell_centres(settings.glimpse, crops["xs"]))
         fine, coarse = (torch.tensor(one).half() for one in self.v1(pixels=glimpses.numpy()))
-        return Episode(fine, coarse, torch.tensor(to_shares(boxes, attention)).float())
+        return Episode(fine, coarse, torch.tensor(geometry.to_shares(boxes, attention)).float())
 
     def loss(self, chosen: np.ndarray) -> Tensor:
         fine, coarse, boxes = (
