@@ -12,7 +12,7 @@ from PIL import Image
 
 import whodoes
 from whodoes import boxes as geometry
-from whodoes.track.sweep import sweep
+from whodoes.track.sweep import windows
 
 FACE = (60, 80, 120, 150)
 
@@ -110,8 +110,8 @@ def test_a_frame_of_another_size_is_refused(tracker, stage):
 def test_the_sweep_holds_any_place_whole(width, height, x, y):
     size, frame = np.array([width, height], float), np.array([640.0, 480])
     box = geometry.around(size / 2 + (frame - size) * (x, y), size)
-    windows = np.array(list(islice(sweep(np.array([0, 0, *size]), frame, 3.5), 24)))
-    assert geometry.intersections(windows, box).max() == pytest.approx(width * height)
+    swept = np.array(list(islice(windows(np.array([0, 0, *size]), frame, 3.5), 24)))
+    assert geometry.intersections(swept, box).max() == pytest.approx(width * height)
 
 
 @pytest.fixture

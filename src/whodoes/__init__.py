@@ -7,9 +7,12 @@ from whodoes.errors import InputError, ModelError, UsageError, WhodoesError
 
 if TYPE_CHECKING:
     from whodoes.detect.detector import DetectedScene, Detector
+    from whodoes.event import Event, Position, Update
     from whodoes.media.listing import find_photos
     from whodoes.media.video import Frame, read_frames
     from whodoes.scene import Detection, Failure, Interaction, Scene
+    from whodoes.timeline.stream import EventStream
+    from whodoes.timeline.videos import events
     from whodoes.track.target import Sighting, Target
     from whodoes.track.tracker import Tracker
 
@@ -24,23 +27,31 @@ _HOMES = {
     **dict.fromkeys(("Frame", "read_frames"), "media.video"),
     **dict.fromkeys(("Sighting", "Target"), "track.target"),
     "Tracker": "track.tracker",
+    **dict.fromkeys(("Event", "Position", "Update"), "event"),
+    "EventStream": "timeline.stream",
+    "events": "timeline.videos",
 }
 
 __all__ = [
     "DetectedScene",
     "Detection",
     "Detector",
+    "Event",
+    "EventStream",
     "Failure",
     "Frame",
     "InputError",
     "Interaction",
     "ModelError",
+    "Position",
     "Scene",
     "Sighting",
     "Target",
     "Tracker",
+    "Update",
     "UsageError",
     "WhodoesError",
+    "events",
     "find_photos",
     "read_frames",
 ]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from whodoes.boxes import Corners
+from whodoes.vocabulary import is_person
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +17,10 @@ class Detection:
     box: Corners
     score: float | None = None
     unlabelled: bool = False
+
+    @property
+    def is_person(self) -> bool:
+        return is_person(self.label)
 
 
 @dataclass(frozen=True, slots=True)

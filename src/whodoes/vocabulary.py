@@ -1,5 +1,7 @@
 """COCO's objects and V-COCO's verbs."""
 
+from functools import lru_cache
+
 OBJECTS = tuple(
     name.replace("_", " ")
     for name in """
@@ -67,7 +69,10 @@ SEVERAL_OBJECT_VERBS = {"hold", "carry"}
 OBJECT_NEEDED_VERBS = set(VERBS) - {*BODY_ACTIONS, "sit", "lay", "jump"}
 # Two people whose boxes nearly coincide may do these with one object. Otherwise they are one.
 SHARED_VERBS = {"ride", "sit", "lay"}
+# These are over in a moment.
+BRIEF_VERBS = {"kick", "hit", "throw", "catch", "jump"}
 DEFAULT_MIN_SCORE = 0.4
+DEFAULT_LOOK_RATE = 1.0
 
 # What other detectors call the same things.
 _ALIASES = {
@@ -92,17 +97,26 @@ _ALIASES = {
 }
 
 
-def _squeezed(label: str) -> str:
+def exclusive(first: str, second: str) -> bool:
+    return any({first, second} <= group for group in EXCLUSIVE_VERBS)
+
+
+def squeezed(label: str) -> str:
     return "".join(filter(str.isalnum, label.casefold()))
 
 
 _INDEX = {
-    _squeezed(spelling): index
+    squeezed(spelling): index
     for index, name in enumerate(OBJECTS)
     for spelling in f"{name}, {_ALIASES.get(name, name)}".split(",")
 }
 
 
+@lru_cache(1024)
 def object_index(label: str) -> int:
     """The place in OBJECTS of a label in any spelling, or OTHER."""
-    return _INDEX.get(_squeezed(label), OTHER)
+    return _INDEX.get(squeezed(label), OTHER)
+
+
+def is_person(label: str) -> bool:
+    return object_index(label) == PERSON

@@ -4,6 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+from PIL import Image
+
 from whodoes.datasets.matching import match_photos, resolved
 from whodoes.datasets.scenes import only_scenes, read_scenes
 from whodoes.detect.detector import Detect, DetectedScene, Detector
@@ -12,7 +15,9 @@ from whodoes.drawing.scenes import draw_scene
 from whodoes.errors import InputError, UsageError
 from whodoes.media.listing import find_photos
 from whodoes.outputs.drawings import DrawingFolder
+from whodoes.privacy.masks import Blur, PeopleFinder, bystanders, masked
 from whodoes.scene import Failure, Scene
+from whodoes.vocabulary import DEFAULT_MIN_SCORE
 
 MAX_EXPLAINED_PAIRS = 12
 
@@ -60,7 +65,11 @@ def _with_boxes(jobs: list[PhotoJob], file: Path) -> list[PhotoJob]:
 
 
 def detect_photos(
-    detector: Detector, jobs: Sequence[PhotoJob], folder: DrawingFolder | None, explain: bool
+    detector: Detector,
+    jobs: Sequence[PhotoJob],
+    folder: DrawingFolder | None,
+    explain: bool,
+    blur: tuple[Blur, PeopleFinder] | None = None,
 ) -> Iterator[DetectedScene | Failure]:
     """Results in order. Drawings are made on the workers, and named here in that order."""
 
@@ -71,8 +80,9 @@ def detect_photos(
             scene, photo = detect(job.path, job.boxes, explain)
         except InputError as error:
             return Failure(job.path, error.problem), {}
-        drawings = {"": jpeg(draw_scene(scene, photo.picture))} if folder else {}
-        return scene, drawings | (_explanations(scene) if explain else {})
+        picture = _masked(scene, photo.picture, *blur) if blur else photo.picture
+        drawings = {"": jpeg(draw_scene(scene, picture))} if folder else {}
+        return scene, drawings | (_explanations(scene, picture) if explain else {})
 
     for job, (result, drawings) in zip(jobs, detector.each(jobs, work), strict=True):
         for ending, content in drawings.items():
@@ -81,7 +91,23 @@ def detect_photos(
         yield result
 
 
-def _explanations(scene: DetectedScene) -> dict[str, bytes]:
+def _masked(scene: Scene, picture: Image.Image, blur: Blur, finder: PeopleFinder) -> Image.Image:
+    """A subject is someone who does something with an object."""
+    scale = np.tile(np.divide(picture.size, (scene.width, scene.height)), 2)
+    doers = (
+        link.person
+        for link in scene.interactions
+        if link.object and (link.score or 0) >= DEFAULT_MIN_SCORE
+    )
+    subjects = set(doers) if blur == "bystanders" else set()
+    others = {one for one in scene.boxes if one.is_person} - subjects
+    shown, hidden = (
+        np.reshape([one.box for one in group], (-1, 4)) * scale for group in (subjects, others)
+    )
+    return masked(picture, np.concatenate([bystanders(finder(picture), shown), hidden]))
+
+
+def _explanations(scene: DetectedScene, picture: Image.Image) -> dict[str, bytes]:
     pairs = list(dict.fromkeys((link.person, link.object) for link in scene.interactions))
     drawings = {}
     for person, thing in pairs[:MAX_EXPLAINED_PAIRS]:
@@ -89,5 +115,5 @@ def _explanations(scene: DetectedScene) -> dict[str, bytes]:
             one.verb for one in scene.interactions if (one.person, one.object) == (person, thing)
         ]
         ending = f".person{person.index}" + (f"-object{thing.index}" if thing else "")
-        drawings[ending] = jpeg(scene.explain(person, thing).draw(*verbs[:3]))
+        drawings[ending] = jpeg(scene.explain(person, thing).over(picture).draw(*verbs[:3]))
     return drawings

@@ -7,7 +7,7 @@ from pathlib import Path
 from whodoes.datasets.tracks import Track, by_video
 from whodoes.drawing.targets import draw_targets
 from whodoes.errors import InputError
-from whodoes.media.video import Frame
+from whodoes.media.video import Frame, PastTheEnd
 from whodoes.outputs.results import Record
 from whodoes.outputs.sightings import sighting_record
 from whodoes.outputs.video import VideoWriter
@@ -28,13 +28,16 @@ def track_video(
         try:
             for frame, targets in followed:
                 if draw:
-                    writer = writer or stack.enter_context(closing(VideoWriter(draw, threads)))
-                    writer.write(draw_targets(frame.pixels, targets, insets), frame.time)
+                    writer = writer or stack.enter_context(
+                        closing(VideoWriter(draw, threads, video))
+                    )
+                    drawing = draw_targets(frame.pixels, targets, insets)
+                    writer.write(drawing, frame.time, frame.duration)
                 begun = True
                 for number, target in enumerate(targets):
                     yield sighting_record(frame, number, target.sighting)
         except InputError as error:
-            if not begun and error.source != video:
+            if not begun and (error.source != video or isinstance(error, PastTheEnd)):
                 raise
             yield _failure(video, error)
 
@@ -74,5 +77,9 @@ def _track_group(
 
 
 def _failure(video: Path, error: InputError) -> Record:
-    problem = error.problem if error.source == video else str(error)
-    return {"video": video.as_posix(), "error": problem}
+    return {"video": video.as_posix(), "error": problem_with(video, error)}
+
+
+def problem_with(video: Path | str, error: InputError) -> str:
+    """Without the video's own name, which its record has already."""
+    return error.problem if str(error.source) == str(video) else str(error)

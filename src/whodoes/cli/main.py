@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from whodoes import __version__
-from whodoes.cli import evaluate, photos, track, train
+from whodoes.cli import evaluate, events, photos, report, track, train
 from whodoes.cli.messages import show_messages
 from whodoes.errors import InputError, UsageError, WhodoesError
 
@@ -27,6 +27,8 @@ app = App(
 COMMANDS: list[Callable[..., object]] = [
     photos.demo,
     photos.detect,
+    events.events,
+    report.report,
     track.track,
     evaluate.evaluate,
     train.train,

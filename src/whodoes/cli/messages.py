@@ -3,7 +3,9 @@
 import io
 import logging
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import TypeVar
 
 from whodoes.text import printable
@@ -26,10 +28,13 @@ def show_messages() -> None:
     logger.setLevel(logging.INFO)
 
 
-def progress(items: Iterable[Item], total: int | None, unit: str, to_file: bool) -> Iterator[Item]:
-    """A bar, unless nobody watches or the results themselves scroll past."""
+@contextmanager
+def progress_bar(
+    total: float | None, unit: str, to_file: bool
+) -> Iterator[Callable[[float], None]]:
+    """Gives the function that advances it. No bar if nobody watches, or results scroll past."""
     if not sys.stderr.isatty() or (sys.stdout.isatty() and not to_file):
-        yield from items
+        yield lambda _: None
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
@@ -38,4 +43,11 @@ def progress(items: Iterable[Item], total: int | None, unit: str, to_file: bool)
     with Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
     ) as bar:
-        yield from bar.track(items, total)
+        yield partial(bar.advance, bar.add_task(unit, total=total))
+
+
+def progress(items: Iterable[Item], total: int | None, unit: str, to_file: bool) -> Iterator[Item]:
+    with progress_bar(total, unit, to_file) as advance:
+        for item in items:
+            yield item
+            advance(1)

@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from typing import Literal
 
 from whodoes.cli.messages import progress
 from whodoes.cli.options import Device, Out, Overwrite, Threads
@@ -19,6 +20,7 @@ def detect(
     min_score: float = DEFAULT_MIN_SCORE,
     boxes: Path | None = None,
     explain: bool = False,
+    blur: Literal["bystanders", "all"] | None = None,
     overwrite: Overwrite = False,
     threads: Threads = None,
     device: Device = "cpu",
@@ -39,6 +41,8 @@ def detect(
         A .jsonl file with each photo's boxes, from your own detector.
     explain
         With --draw, also draw each pair's attention and class activation maps.
+    blur
+        With --draw, mask these people. A bystander does nothing with any object.
     """
     from itertools import chain, islice
 
@@ -47,17 +51,22 @@ def detect(
     from whodoes.outputs.drawings import DrawingFolder
     from whodoes.outputs.results import check_results_file, open_results
     from whodoes.outputs.scenes import SCENES
+    from whodoes.privacy.masks import PeopleFinder
+    from whodoes.runtime.network import Hardware
     from whodoes.scene import Failure
 
     if not photos:
         raise UsageError("name a photo or a folder: whodoes detect photos/")
-    if explain and draw is None:
-        raise UsageError("--explain needs --draw FOLDER, for its pictures.")
+    if (explain or blur) and draw is None:
+        raise UsageError(
+            f"--{'blur' if blur else 'explain'} needs --draw FOLDER, for its pictures."
+        )
     check_results_file(out, overwrite, [*photos, *filter(None, [boxes])])
     detector = Detector(model, min_score=min_score, threads=threads, device=device)
     jobs = list_jobs(photos, boxes, draw)
     folder = DrawingFolder(draw, (job.path for job in jobs)) if draw else None
-    results = detect_photos(detector, jobs, folder, explain)
+    finder = PeopleFinder(Hardware(threads, device), min(detector.workers, len(jobs)))
+    results = detect_photos(detector, jobs, folder, explain, (blur, finder) if blur else None)
     # A model that cannot be fetched fails here, before an older file is replaced.
     first = list(islice(results, 1))
     failed = 0

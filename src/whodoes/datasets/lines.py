@@ -1,8 +1,9 @@
 """JSON Lines files, checked line by line."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import TextIO, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -20,23 +21,29 @@ def first_problem(error: ValidationError) -> str:
     return f"{place}: {message}" if place else message
 
 
-def read_lines(path: Path, schema: type[Record]) -> Iterator[Record]:
+@contextmanager
+def text_file(path: Path) -> Iterator[TextIO]:
     try:
-        with path.open(encoding="utf-8-sig") as lines:
-            for number, line in enumerate(lines, 1):
-                if line.strip():
-                    try:
-                        yield schema.model_validate_json(line.strip())
-                    except ValidationError as error:
-                        raise InputError(
-                            f"{path}, line {number}",
-                            f"{first_problem(error)}. Give one JSON record a line, "
-                            "as in docs/formats.md.",
-                        ) from None
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            yield file
     except UnicodeDecodeError:
         raise InputError(path, "not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:
         raise InputError(path, f"{str(error.strerror).lower()}. Check the path.") from None
+
+
+def read_lines(path: Path, schema: type[Record]) -> Iterator[Record]:
+    with text_file(path) as lines:
+        for number, line in enumerate(lines, 1):
+            if line.strip():
+                try:
+                    yield schema.model_validate_json(line.strip())
+                except ValidationError as error:
+                    raise InputError(
+                        f"{path}, line {number}",
+                        f"{first_problem(error)}. Give one JSON record a line, "
+                        "as in docs/formats.md.",
+                    ) from None
 
 
 def beside(file: Path, name: str) -> Path:

@@ -11,7 +11,7 @@ from whodoes.detect.model import InteractionModel
 from whodoes.detect.pipeline import Candidates
 from whodoes.detect.proposals import Proposals
 from whodoes.scene import Detection, Interaction
-from whodoes.vocabulary import EXCLUSIVE_VERBS, OBJECTS, PERSON, SEVERAL_OBJECT_VERBS, SHARED_VERBS
+from whodoes.vocabulary import OBJECTS, PERSON, SEVERAL_OBJECT_VERBS, SHARED_VERBS, exclusive
 
 # A box that takes part in nothing is listed from this score up.
 MIN_IDLE_SCORE = 0.7
@@ -34,8 +34,12 @@ def answer(
     model: InteractionModel,
     min_score: float,
     given: Sequence[Detection] | None,
+    rivals: bool = False,
 ) -> tuple[tuple[Detection, ...], tuple[Interaction, ...]]:
-    """The boxes and the interactions, best first. A `min_score` of 0 keeps every candidate."""
+    """The boxes and the interactions, best first. A `min_score` of 0 keeps every candidate.
+
+    `rivals` keeps links that exclude each other, for a caller that decides over many frames.
+    """
     found = candidates.proposals
     links = ranked_links(candidates, model.description.verbs, min_score)
     if min_score > 0:
@@ -43,7 +47,7 @@ def answer(
         links = [link for link in links if link.thing >= 0 or link.verb in alone]
         if given is None:
             links = one_box_each(_one_name_each(links, found, model), found.boxes)
-        links = consistent(links, found.boxes)
+        links = consistent(links, found.boxes, rivals)
     if given is None:
         listed = _listed(found, links) if min_score > 0 else list(range(len(found)))
         listed.sort(key=lambda at: (found.labels[at] != PERSON, found.boxes[at, 0]))
@@ -114,14 +118,14 @@ def one_box_each(links: list[Link], boxes: geometry.Floats) -> list[Link]:
     return [link for link in links if link.person not in doubles]
 
 
-def consistent(links: Sequence[Link], boxes: geometry.Floats) -> list[Link]:
+def consistent(links: Sequence[Link], boxes: geometry.Floats, rivals: bool = False) -> list[Link]:
     """Each link, unless a better one of the same person repeats or excludes it."""
 
     def clash(link: Link, better: Link) -> bool:
         if link.verb != better.verb:
-            return any({link.verb, better.verb} <= group for group in EXCLUSIVE_VERBS)
-        if link.verb not in SEVERAL_OBJECT_VERBS or min(link.thing, better.thing) < 0:
-            return True
+            return not rivals and exclusive(link.verb, better.verb)
+        if min(link.thing, better.thing) < 0 or link.verb not in SEVERAL_OBJECT_VERBS:
+            return not rivals or link.thing == better.thing
         return bool(geometry.iou(boxes[link.thing], boxes[better.thing]) > SAME_ROLE_IOU)
 
     kept, by_person = [], defaultdict[int, list[Link]](list)

@@ -78,15 +78,20 @@ class Detector:
         self.min_score = min_score
         hardware = Hardware(threads, device)
         self._model = InteractionModel(model)
-        self._workers = min(hardware.cores, MAX_WORKERS)
-        shared = replace(hardware, threads=hardware.cores // self._workers)
+        self.workers = min(hardware.cores, MAX_WORKERS)
+        shared = replace(hardware, threads=hardware.cores // self.workers)
         self._one_at_a_time = self._side_by_side = Pipeline(self._model, hardware)
-        if self._workers > 1 and not hardware.on_gpu:
+        if self.workers > 1 and not hardware.on_gpu:
             self._side_by_side = Pipeline(self._model, shared)
 
     @property
     def verbs(self) -> tuple[str, ...]:
         return self._model.description.verbs
+
+    @property
+    def model_name(self) -> str:
+        """Its name, and the start of its weights' hash."""
+        return self._model.name
 
     def __call__(
         self, photo: PhotoSource, boxes: GivenBoxes | None = None, *, explain: bool = False
@@ -120,25 +125,29 @@ class Detector:
         """`work(detect, job)` for each job on the workers, in order, for work beyond detecting."""
         waiting = iter(jobs)
         first = list(islice(waiting, 2))
-        pipeline = self._side_by_side if len(first) > 1 else self._one_at_a_time
+        pipeline = self.pipeline(side_by_side=len(first) > 1)
 
         def detect(
             source: PhotoSource, boxes: GivenBoxes | None, explain: bool
         ) -> tuple[DetectedScene, Photo]:
             return self._detect(pipeline, source, boxes, explain)
 
-        yield from ordered_map(lambda job: work(detect, job), chain(first, waiting), self._workers)
+        yield from ordered_map(lambda job: work(detect, job), chain(first, waiting), self.workers)
+
+    def pipeline(self, side_by_side: bool) -> Pipeline:
+        """The networks on every core, or on the share of one of the `workers`."""
+        return self._side_by_side if side_by_side else self._one_at_a_time
 
     def _detect(
         self, pipeline: Pipeline, source: PhotoSource, boxes: GivenBoxes | None, explain: bool
     ) -> tuple[DetectedScene, Photo]:
         photo, path = read_photo(source), _path(source)
-        given, proposals = (None, None) if boxes is None else read_given(boxes, photo)
-        candidates = pipeline(photo, proposals)
+        given = None if boxes is None else read_given(boxes, photo.width, photo.height)
+        candidates = pipeline(photo, given.proposals if given else None)
         return DetectedScene(
             photo.width,
             photo.height,
-            *answer(candidates, self._model, self.min_score, given),
+            *answer(candidates, self._model, self.min_score, given.detections if given else None),
             image=path,
             _picture=path.absolute() if path else jpeg(photo.picture),
             _explainer=Explainer(pipeline, photo, candidates) if explain else None,

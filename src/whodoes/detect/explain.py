@@ -1,7 +1,7 @@
 """Where GTNet looked for a pair, and what spoke for each verb (the paper's figure 4)."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from PIL import Image
@@ -34,6 +34,10 @@ class Explanation:
     _photo: Photo = field(repr=False)
     _likeliest: tuple[str, ...] = field(repr=False)
 
+    def over(self, picture: Image.Image) -> "Explanation":
+        """The same maps, to be drawn on another version of the photo."""
+        return replace(self, _photo=replace(self._photo, picture=picture))
+
     def draw(self, *verbs: str) -> Image.Image:
         """The attention beside the activation map of each verb: by default, the likeliest."""
         if unknown := set(verbs) - set(self.activations):
@@ -55,7 +59,7 @@ class Explainer:
     def __call__(self, person: Detection, thing: Detection | None) -> Explanation:
         found, model = self.candidates.proposals, self.pipeline.model
         chosen = [self._place(one) for one in (person, thing) if one]
-        window, features = next(
+        window, features, _ = next(
             view for view in self.candidates.views if len(view[0].owns(found.boxes[chosen[:1]]))
         )
         if features is None or chosen[0] not in found.people:

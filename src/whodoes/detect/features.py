@@ -58,17 +58,21 @@ class Eyes:
         self, photo: Photo, window: Floats, given: Proposals | None = None
     ) -> tuple[Proposals, FeatureMap | None]:
         """What is in a window, unless it is given, and its feature map if a person is there."""
-        proposals = given
-        if proposals is None or (self.backbone == "detr" and len(proposals.people)):
-            found, cells = self.finder()(photo, window)
-            proposals = found if given is None else given
-        if not len(proposals.people) or self.backbone is None:
-            return proposals, None
+        if given is not None:
+            return given, self.features(photo, window, given)
+        found, cells = self.finder()(photo, window)
+        return found, self.features(photo, window, found, cells)
+
+    def features(
+        self, photo: Photo, window: Floats, found: Proposals, cells: Floats | None = None
+    ) -> FeatureMap | None:
+        """For the people in a window. `cells` are the detector's, if it has seen that window."""
+        if not len(found.people) or self.backbone is None:
+            return None
         if self.backbone == "detr":
-            return proposals, FeatureMap(cells, window)
-        view = view_of_people(proposals, window)
-        cells = self._tower()(pictures=photo.crop(view, SIGLIP_SIZE)[None])[0][0]
-        return proposals, FeatureMap(cells, view)
+            return FeatureMap(self.finder()(photo, window)[1] if cells is None else cells, window)
+        view = view_of_people(found, window)
+        return FeatureMap(self._tower()(pictures=photo.crop(view, SIGLIP_SIZE)[None])[0][0], view)
 
     def embed(self, features: FeatureMap, coverage: Floats) -> Floats:
         """Regions (n, cells) as unit vectors beside SigLIP's phrases. Zero wide without SigLIP."""

@@ -48,7 +48,7 @@ class InteractionModel:
     def __init__(self, name: str | Path) -> None:
         folder = ModelFolder(name, KIND)
         self.description = folder.description(InteractionDescription)
-        weights = folder.weights()
+        weights, self.name = folder.weights(), folder.name()
         words, verbs, possible = (
             weights.pop(LEXICON + part) for part in ("words", "verbs", "possible")
         )

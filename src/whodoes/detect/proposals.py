@@ -74,16 +74,25 @@ class BoxFinder:
     """DETR. A box of doubtful class is proposed once for each class that it may be."""
 
     def __init__(self, pixels: int, hardware: Hardware) -> None:
-        self._pixels = pixels
+        self.pixels = pixels
         self._network = load_pretrained("detr", hardware)
 
-    def __call__(self, photo: Photo, window: Floats) -> tuple[Proposals, Floats]:
+    def __call__(
+        self, photo: Photo, window: Floats, pixels: int | None = None
+    ) -> tuple[Proposals, Floats]:
         """What is in a window of the photo, and the feature map (rows, columns, channels)."""
-        picture = detector_input(photo, window, self._pixels)
-        classes, shapes, features = (output[0] for output in self._network(pictures=picture[None]))
-        classes = classes[:, COCO_IDS]
+        classes, boxes, features = self._queries(photo, window, pixels or self.pixels)
         floors = np.where(np.arange(len(COCO_IDS)) == PERSON, MIN_PERSON_SCORE, MIN_OBJECT_SCORE)
         queries, labels = np.nonzero(classes >= floors)
-        shares = geometry.around(shapes[queries, :2], shapes[queries, 2:]).clip(0, 1)
-        boxes = geometry.from_shares(shares, window)
-        return merge_duplicates(Proposals(boxes, labels, classes[queries, labels])), features
+        found = Proposals(boxes[queries], labels, classes[queries, labels])
+        return merge_duplicates(found), features
+
+    def possible_people(self, photo: Photo, window: Floats, pixels: int, floor: float) -> Floats:
+        classes, boxes, _ = self._queries(photo, window, pixels)
+        return boxes[classes[:, PERSON] >= floor]
+
+    def _queries(self, photo: Photo, window: Floats, pixels: int) -> tuple[Floats, Floats, Floats]:
+        picture = detector_input(photo, window, pixels)
+        classes, shapes, features = (output[0] for output in self._network(pictures=picture[None]))
+        shares = geometry.around(shapes[:, :2], shapes[:, 2:]).clip(0, 1)
+        return classes[:, COCO_IDS], geometry.from_shares(shares, window), features

@@ -13,7 +13,6 @@ from whodoes.drawing.captions import PADDING, Captions, line_height
 from whodoes.drawing.pictures import canvas, colour, font, outline
 from whodoes.scene import Detection, Interaction, Scene
 from whodoes.text import printable
-from whodoes.vocabulary import PERSON, object_index
 
 # With more people than this, they are numbered and their captions move under the photo.
 MAX_CAPTIONS = 6
@@ -52,7 +51,7 @@ def draw_scene(scene: Scene, picture: Image.Image) -> Image.Image:
             doing[link.person].append(link)
     people = sorted([one for one in doing if doing[one]][:MAX_PEOPLE], key=lambda one: one.index)
     for found in scene.boxes:
-        if object_index(found.label) == PERSON and not doing.get(found):
+        if found.is_person and not doing.get(found):
             pen.rectangle(boxes[found.index].tolist(), outline="#dddddd")
 
     crowded = len(people) > MAX_CAPTIONS
@@ -66,7 +65,7 @@ def draw_scene(scene: Scene, picture: Image.Image) -> Image.Image:
         outline(pen, own, ink, stroke)
         for at in sorted({link.object.index for link in doing[person] if link.object}):
             outline(pen, boxes[at], ink, stroke // 2)
-            _join(pen, geometry.centres(own), geometry.centres(boxes[at]), ink, stroke)
+            join(pen, geometry.centres(own), geometry.centres(boxes[at]), ink, stroke)
         lines = phrases(doing[person])
         captions.add(str(person.index) if crowded else "\n".join(lines), own, ink)
         legend.append((str(person.index), ink, "; ".join(lines)))
@@ -74,7 +73,7 @@ def draw_scene(scene: Scene, picture: Image.Image) -> Image.Image:
     return _with_legend(drawing, legend, lettering) if crowded else drawing
 
 
-def _join(
+def join(
     pen: ImageDraw.ImageDraw, start: geometry.Floats, end: geometry.Floats, ink: str, stroke: int
 ) -> None:
     pen.line([*start, *end], "black", stroke + 2)

@@ -7,6 +7,14 @@ from pathlib import Path
 
 from whodoes.media.photo import SUFFIXES
 
+VIDEO_SUFFIXES = {
+    f".{suffix}"
+    for suffix in """
+    mp4 m4v mov mkv webm avi mpg mpeg mts m2ts ts vob flv wmv asf 3gp 3g2 ogv mxf dv dav y4m h264
+    264 h265 265 hevc mjpeg mjpg gif
+    """.split()
+}
+
 
 def natural(name: str) -> tuple[list[str | int], str]:
     """A sort key that puts 2 before 10."""

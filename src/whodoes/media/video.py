@@ -3,9 +3,11 @@
 import math
 import os
 from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -15,10 +17,14 @@ from av.video.stream import VideoStream
 
 from whodoes.boxes import Pixels
 from whodoes.errors import InputError, UsageError
+from whodoes.event import TIME_TOLERANCE
 from whodoes.media.listing import natural
 from whodoes.media.photo import SUFFIXES, read_pixels
+from whodoes.media.seeking import is_indexed, seek, stamps_until
 
 DEFAULT_FPS = 30.0
+# In seconds. An earlier start is reached by decoding.
+SEEK_FROM = 2
 # 16K.
 MAX_FRAME_PIXELS = 15360 * 8640
 # A file that ends this many seconds before it says it does was cut short.
@@ -30,43 +36,113 @@ CONTAINERS = (
 )
 
 
+class PastTheEnd(InputError, UsageError):
+    """The start that was asked for is after a video's last frame."""
+
+
+class Landing(NamedTuple):
+    """After a seek: the next frame's index, and the timestamp of the video's first."""
+
+    frames: int
+    origin: float
+
+
 @dataclass(frozen=True)
 class Frame:
     """`time` is in seconds from the first frame. Pixels are converted only if they are read."""
 
     index: int
     time: float
-    _convert: Callable[[], Pixels]
+    # Gives the pixels without keeping them: a decoded frame is half their size.
+    convert: Callable[[], Pixels]
+    duration: float = 1 / DEFAULT_FPS
+    # False for a picture in a folder, which may yet be unreadable or of another size.
+    decoded: bool = True
 
     @cached_property
     def pixels(self) -> Pixels:
-        return self._convert()
+        return self.convert()
 
 
 def read_frames(
-    video: str | os.PathLike[str], fps: float | None = None
+    video: str | os.PathLike[str],
+    fps: float | None = None,
+    *,
+    start: float = 0,
+    numbered: bool = True,
 ) -> Generator[Frame, None, None]:
-    """`fps` times a folder, or a stream without times. A break raises after the good frames."""
+    """The frames at or after `start` seconds. A break raises after the good frames.
+
+    `fps` times a folder, or a stream without times. Numbering the frames takes a quick read of the
+    file up to `start`: without `numbered`, their indices count from anywhere.
+    """
     if fps is not None and not 0 < fps < math.inf:
         raise UsageError(f"the frame rate must be above 0, not {fps}.")
-    if (path := Path(video)).is_dir():
-        yield from _folder_frames(path, fps or DEFAULT_FPS)
-        return
-    with _open(path) as container:
-        yield from _video_frames(path, container, fps)
+    path, time = Path(video), 0.0
+    frames = (
+        _folder_frames(path, fps) if path.is_dir() else _file_frames(path, fps, start, numbered)
+    )
+    with closing(frames):
+        for frame in frames:
+            if (time := frame.time) >= start - TIME_TOLERANCE:
+                yield frame
+    if time < start - TIME_TOLERANCE:
+        raise PastTheEnd(
+            video, f"its last frame is at {time:.2f} s. Start earlier than {start:g} s."
+        )
 
 
-def _folder_frames(folder: Path, fps: float) -> Iterator[Frame]:
+def _file_frames(
+    path: Path, fps: float | None, start: float, numbered: bool
+) -> Generator[Frame, None, None]:
+    if start > SEEK_FROM:
+        with open_video(path) as container:
+            if landing := _land(path, container, start, numbered):
+                yield from decoded_frames(path, container, fps, landing)
+                return
+    with open_video(path) as container:
+        yield from decoded_frames(path, container, fps)
+
+
+def first_stamp(path: Path) -> float | None:
+    """The file's own timestamp of its first frame, from which all times count."""
+    with open_video(path) as container, suppress(av.FFmpegError):
+        for frame in container.decode(picture_stream(path, container)):
+            return frame.time
+    return None
+
+
+def _land(path: Path, container: InputContainer, start: float, numbered: bool) -> Landing | None:
+    stream, origin = picture_stream(path, container), first_stamp(path)
+    if origin is None:
+        return None
+    with suppress(av.FFmpegError):
+        stamps = (
+            []
+            if is_indexed(container) and not numbered
+            else stamps_until(container, stream, origin + start)
+        )
+        if stamps is not None and (landed := seek(container, stream, origin + start)) is not None:
+            return Landing(sum(origin <= stamp < landed for stamp in stamps), origin)
+    return None
+
+
+def frame_files(folder: Path) -> list[Path]:
     paths = [
         one for one in folder.iterdir() if one.suffix.lower() in SUFFIXES and one.name[0] != "."
     ]
-    if not paths:
+    return sorted(paths, key=lambda path: natural(path.name))
+
+
+def _folder_frames(folder: Path, fps: float | None) -> Generator[Frame, None, None]:
+    fps = fps or DEFAULT_FPS
+    if not (paths := frame_files(folder)):
         raise InputError(folder, "it holds no pictures. Name the folder that holds the frames.")
-    for index, path in enumerate(sorted(paths, key=lambda path: natural(path.name))):
-        yield Frame(index, index / fps, partial(read_pixels, path))
+    for index, path in enumerate(paths):
+        yield Frame(index, index / fps, partial(read_pixels, path), 1 / fps, decoded=False)
 
 
-def _open(path: Path) -> InputContainer:
+def open_video(path: Path) -> InputContainer:
     options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "file"}
     try:
         if not path.stat().st_size and path.is_file():
@@ -81,24 +157,36 @@ def _open(path: Path) -> InputContainer:
     return container
 
 
-def _video_frames(path: Path, container: InputContainer, fps: float | None) -> Iterator[Frame]:
+def picture_stream(path: object, container: InputContainer) -> VideoStream:
     stream = container.streams.best("video")
     if not isinstance(stream, VideoStream) or stream.codec_context is None:
         raise InputError(path, "it has no picture that can be decoded. Convert it to MP4.")
     if stream.codec_context.width * stream.codec_context.height > MAX_FRAME_PIXELS:
         raise InputError(path, "its frames are over the limit of 16K. Scale it down.")
+    return stream
+
+
+def decoded_frames(
+    path: object,
+    container: InputContainer,
+    fps: float | None,
+    landing: Landing | None = None,
+    live: bool = False,
+) -> Iterator[Frame]:
+    """From where the container stands. `live` passes over packets that cannot be decoded."""
+    stream = picture_stream(path, container)
     step = 1 / (fps or float(stream.guessed_rate or DEFAULT_FPS))
     upright = _Upright(float(stream.sample_aspect_ratio or 1))
-    count, origin, time, lasts, problem = 0, 0.0, -step, step, None
+    (count, origin), time, lasts, problem = landing or (0, 0.0), -step, step, None
     try:
-        for frame in _decode(container, stream):
+        for frame in _decode(container, stream, live):
             stamp = frame.time
-            if stamp is not None and (not count or stamp - origin <= time):
+            if stamp is not None and (not (count or landing) or stamp - origin <= time):
                 # The first frame, or a clock that jumps back, as where recordings were joined.
                 origin = stamp - (time + step)
             time = time + step if stamp is None else stamp - origin
             lasts = float(frame.duration * frame.time_base) if frame.time_base else step
-            yield Frame(count, round(time, 6), upright.converter(frame))
+            yield Frame(count, round(time, 6), upright.converter(frame), lasts or step)
             count += 1
     except av.FFmpegError as error:
         problem = str(error.strerror).lower()
@@ -115,9 +203,11 @@ def _video_frames(path: Path, container: InputContainer, fps: float | None) -> I
         )
 
 
-def _decode(container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
+def _decode(container: InputContainer, stream: VideoStream, live: bool) -> Iterator[av.VideoFrame]:
     try:
-        yield from container.decode(stream)
+        for packet in container.demux(stream):
+            with suppress(av.InvalidDataError) if live else nullcontext():
+                yield from stream.decode(packet)
     except av.FFmpegError:
         # The decoder still holds good frames from before the break.
         yield from stream.decode(None)

@@ -7,16 +7,17 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
+from whodoes.datasets.tables import FORMULA_STARTS
 from whodoes.errors import UsageError
 
 Record: TypeAlias = dict[str, Any]
 Write: TypeAlias = Callable[[Record], None]
 
 PATH_KEYS = ("image", "video")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,11 @@ def open_results(path: Path | None, layout: Layout) -> Iterator[Write]:
         else:
             put = _json_lines(file)
 
+        seen_from_here = lru_cache(1)(lambda name: relative(name, folder))
+
         def write(record: Record) -> None:
-            put(record | {key: relative(record[key], folder) for key in PATH_KEYS if key in record})
+            paths = () if record.get("live") else PATH_KEYS
+            put(record | {key: seen_from_here(record[key]) for key in paths if key in record})
             file.flush()
 
         yield write
@@ -94,7 +98,7 @@ def _table(file: TextIO, layout: Layout) -> Write:
 
 
 def _csv(file: TextIO, layout: Layout) -> Write:
-    writer = csv.DictWriter(file, layout.columns)
+    writer = csv.DictWriter(file, layout.columns, extrasaction="ignore")
     writer.writeheader()
     return lambda record: writer.writerows(
         {key: _as_text(key, value) for key, value in row.items()} for row in layout.rows(record)
@@ -103,7 +107,7 @@ def _csv(file: TextIO, layout: Layout) -> Write:
 
 def _as_text(key: str, value: object) -> object:
     """A spreadsheet must not take a name for a formula. A path stays a path that opens."""
-    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
+    if isinstance(value, str) and value.lstrip(" ").startswith(FORMULA_STARTS):
         return f"./{value}" if key in PATH_KEYS else f"'{value}"
     return value
 

@@ -1,5 +1,7 @@
 """A sighting's record, as CSV rows and as lines of the table."""
 
+from dataclasses import replace
+
 from whodoes.media.video import Frame
 from whodoes.outputs.results import Layout, Record, corner_columns
 from whodoes.text import printable
@@ -39,3 +41,4 @@ def _lines(record: Record) -> list[str]:
 
 _HEADING = _LINE.format("FRAME", "TIME", "TARGET", "BOX", "SCORE")
 SIGHTINGS = Layout([*_COLUMNS, "name", "video", "error"], _rows, _HEADING, _lines)
+POSITIONS = replace(SIGHTINGS, columns=["video", *_COLUMNS[:3], "label", *_COLUMNS[3:], "live"])

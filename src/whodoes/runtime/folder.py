@@ -1,5 +1,6 @@
 """A model on disk: a description, weights, and a weightless graph that the weights fill."""
 
+import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -61,6 +62,11 @@ class ModelFolder:
             return schema.model_validate_json(text)
         except ValidationError as error:
             raise ModelError(f"{path}: {first_problem(error)}. {_REMEDY}") from None
+
+    def name(self) -> str:
+        """With the start of its weights' hash, which tells one training from another."""
+        digest = hashlib.sha256((self.path / WEIGHTS_FILE).read_bytes()).hexdigest()
+        return f"{self.path.resolve().name}@{digest[:12]}"
 
     def weights(self) -> dict[str, NDArray[Any]]:
         try:

@@ -1,7 +1,7 @@
 """Work on several threads, with results in order and a bounded backlog."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -25,7 +25,7 @@ def ordered_map(work: Callable[[Job], Done], jobs: Iterable[Job], workers: int) 
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def prefetched(items: Iterator[Done]) -> Iterator[Done]:
+def prefetched(items: Iterator[Done]) -> Generator[Done, None, None]:
     """The same items, each made on another thread while the ones before it are in use."""
     with ThreadPoolExecutor(1) as pool:
         coming = deque(pool.submit(next, items) for _ in range(BACKLOG_PER_WORKER))

@@ -14,7 +14,7 @@ ZOOM = 2
 SCALES = (1, 1, 0.75, 1, 1.33)
 
 
-def sweep(box: Floats, frame_size: Floats, context: float) -> Iterator[Floats]:
+def windows(box: Floats, frame_size: Floats, context: float) -> Iterator[Floats]:
     """Windows without end, nearest first. They overlap by a box, so one holds the target whole."""
     for scale in cycle(SCALES):
         size = geometry.sizes(box) * scale

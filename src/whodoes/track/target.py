@@ -93,6 +93,13 @@ class Target:
     def __repr__(self) -> str:
         return f"Target({self.sighting})"
 
+    def aim(self, centre: Floats) -> None:
+        """Expect the target there in the next frame, however many are skipped, and glance."""
+        self.attention = geometry.around(
+            centre.clip(0, self.frame_size), geometry.sizes(self.attention)
+        )
+        self.glances_left = int(self.sighting.visible and self.habits.glances > 0)
+
     def rates(self) -> tuple[float, float]:
         """Of the filters and the recent template. Early frames count as much as the first."""
         early = 1 / (self.frames_learned + 1)

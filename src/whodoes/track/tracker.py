@@ -3,20 +3,19 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from whodoes import boxes as geometry
 from whodoes.boxes import Floats, Pixels
-from whodoes.errors import InputError, UsageError
+from whodoes.errors import InputError
 from whodoes.media.photo import PhotoSource, read_pixels
 from whodoes.media.video import Frame, read_frames
 from whodoes.runtime.network import Hardware
 from whodoes.runtime.parallel import prefetched
 from whodoes.track.model import TrackerModel
-from whodoes.track.sweep import best_place, sweep
+from whodoes.track.sweep import best_place, windows
 from whodoes.track.target import Estimate, Sighting, Target, checked_box, padded_box
 
 # More glimpses at once than this would fall out of the processor's cache.
@@ -24,8 +23,6 @@ BATCH = 4
 # A glimpse with fewer grey levels than this shows nothing, however well it matches.
 MIN_CONTRAST = 2
 BLANK_LOGIT = -10
-# A start time that was rounded to the millisecond still names its frame.
-TIME_TOLERANCE = 1e-3
 
 
 class Tracker:
@@ -57,8 +54,13 @@ class Tracker:
             self, self._habits, frame_size, sighting, followed, padding, attention, state, glimpse
         )
 
-    def update(self, targets: Sequence[Target], frame: PhotoSource) -> list[Sighting]:
-        """Every target's sighting in the next frame, in batches."""
+    def update(
+        self, targets: Sequence[Target], frame: PhotoSource, *, sweep: bool = True
+    ) -> list[Sighting]:
+        """Every target's sighting in the next frame, in batches.
+
+        Without `sweep`, a lost target is looked for only where it is expected.
+        """
         pixels = read_pixels(frame)
         height, width = pixels.shape[:2]
         for target in targets:
@@ -77,12 +79,14 @@ class Tracker:
                 settled.add(target)
         doubtful = [target for target in targets if target not in settled]
         for target, estimate in self._estimates(pixels, doubtful):
-            self._decide(pixels, target, estimate)
+            self._decide(pixels, target, estimate, sweep)
         return [target.sighting for target in targets]
 
-    def frames(self, video: str | os.PathLike[str], fps: float | None = None) -> Iterator[Frame]:
+    def frames(
+        self, video: str | os.PathLike[str], fps: float | None = None, start: float = 0
+    ) -> Iterator[Frame]:
         """`read_frames`, decoded ahead on another core if this tracker may use one."""
-        with closing(read_frames(video, fps)) as frames:
+        with closing(read_frames(video, fps, start=start)) as frames:
             yield from prefetched(frames) if self._hardware.cores > 1 else frames
 
     def follow(
@@ -94,17 +98,11 @@ class Tracker:
         fps: float | None = None,
     ) -> Iterator[tuple[Frame, list[Target]]]:
         """Each frame from the first at or after `start` seconds, and the targets as of then."""
-        frames, time = self.frames(video, fps), 0.0
-        for first in frames:
-            if (time := first.time) >= start - TIME_TOLERANCE:
-                break
-        else:
-            raise UsageError(
-                f"{video}: its last frame is at {time:.2f} s. Start earlier than {start:g} s."
-            )
-        targets = [self.start(first.pixels, box) for box in boxes]
-        for frame in chain([first], frames):
-            if frame is not first:
+        targets = None
+        for frame in self.frames(video, fps, start):
+            if targets is None:
+                targets = [self.start(frame.pixels, box) for box in boxes]
+            else:
                 self.update(targets, frame.pixels)
             yield frame, targets
 
@@ -129,11 +127,11 @@ class Tracker:
                 batch, map(Estimate, found.boxes, found.attention, logits, *rest), strict=True
             )
 
-    def _decide(self, pixels: Pixels, target: Target, estimate: Estimate) -> None:
+    def _decide(self, pixels: Pixels, target: Target, estimate: Estimate, sweep: bool) -> None:
         habits = self._habits
         logit = estimate.logit - habits.return_doubt * (not target.sighting.visible)
         eager = logit < habits.eager_logit and target.frames_lost <= habits.eager_frames
-        sweeping = logit < 0 and (eager or target.frames_lost % habits.sweep_period == 1)
+        sweeping = sweep and logit < 0 and (eager or target.frames_lost % habits.sweep_period == 1)
         if sweeping and (far := self._search(pixels, target)) and far.logit >= habits.jump_doubt:
             estimate, logit = far, far.logit - habits.jump_doubt
         calm = logit >= habits.glance_logit and target.foresaw(estimate)
@@ -147,7 +145,7 @@ class Tracker:
         """A close look at the best place in the sweep's next window, if it holds any promise."""
         if self._model.description.network.filters != "solved":
             return None
-        target.windows = target.windows or sweep(target.box, target.frame_size, self._context)
+        target.windows = target.windows or windows(target.box, target.frame_size, self._context)
         window = next(target.windows)
         logits = self._model.search(pixels, window, target.state)
         if logits.max() < self._habits.promising_peak:

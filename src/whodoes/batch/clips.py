@@ -1,0 +1,94 @@
+"""`--clips`: a video for each event, exact to the frame, and the list that vouches for them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from itertools import count
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from whodoes.batch.footage import Footage
+from whodoes.datasets.tables import read_table
+from whodoes.errors import UsageError
+from whodoes.event import Event
+from whodoes.media.about import sha256
+from whodoes.outputs.events import CLIPS
+from whodoes.outputs.results import Write, check_new_file, open_results
+from whodoes.outputs.video import VideoWriter
+
+LIST = "clips.csv"
+
+
+class _Listed(BaseModel):
+    clip: str
+    clip_sha256: str
+
+
+class ClipFolder:
+    """Nothing in it is replaced but the clips of an earlier list, and those all go."""
+
+    def __init__(
+        self, folder: Path, pad: float, overwrite: bool, inputs: Sequence[Path], threads: int | None
+    ) -> None:
+        if folder.exists() and not folder.is_dir():
+            raise UsageError(f"{folder}: it is a file. Name a folder for the clips.")
+        if not 0 <= pad < 1e6:
+            raise UsageError(f"--pad must be 0 seconds or more, not {pad:g}.")
+        check_new_file(folder / LIST, overwrite, inputs)
+        self._folder, self._pad, self._threads = folder, pad, threads
+        self._earlier = self._listed()
+        for path in self._earlier:
+            check_new_file(path, overwrite, inputs)
+        self._numbers, self._stack = count(1), ExitStack()
+        self._write: Write | None = None
+
+    def add(self, footage: Footage) -> Iterator[float]:
+        """Gives the seconds of each frame as it is done."""
+        write = self._open()
+        for event in sorted(footage.events, key=lambda one: (one.start, one.person)):
+            path, frames, first, end = self._new_path(footage, event), 0, 0.0, 0.0
+            stills = footage.stills(max(0, event.start - self._pad), event.end + self._pad, event)
+            try:
+                with closing(VideoWriter(path, self._threads, footage.sound)) as writer:
+                    for frame, pixels, _, _ in stills:
+                        writer.write(pixels, frame.time, frame.duration)
+                        first, end = first if frames else frame.time, frame.time + frame.duration
+                        frames += 1
+                        yield frame.duration
+            except BaseException:
+                path.unlink(missing_ok=True)
+                raise
+            if frames:
+                about = {"clip": path.name, "clip_sha256": sha256(path), "frames": frames}
+                about |= {
+                    "clip_start": first,
+                    "clip_end": round(end, 6),
+                    "masked": bool(footage.veil),
+                }
+                write(
+                    event.to_record() | about | {"sha256": footage.sha256, "model": footage.model}
+                )
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _listed(self) -> list[Path]:
+        if not (self._folder / LIST).exists():
+            return []
+        rows = read_table(self._folder / LIST, _Listed, ("clip", "clip_sha256"))
+        paths = ((self._folder / Path(row.clip).name, row.clip_sha256) for row in rows)
+        return [path for path, digest in paths if path.is_file() and sha256(path) == digest]
+
+    def _open(self) -> Write:
+        if self._write is None:
+            for path in self._earlier:
+                path.unlink(missing_ok=True)
+            self._write = self._stack.enter_context(open_results(self._folder / LIST, CLIPS))
+        return self._write
+
+    def _new_path(self, footage: Footage, event: Event) -> Path:
+        parts = footage.job.name.name, f"person{event.person}", event.verb, event.object_label or ""
+        words = "-".join(re.sub(r"\W+", "_", part)[:16] for part in parts if part)
+        paths = (self._folder / f"{number:04}-{words}.mp4" for number in self._numbers)
+        return next(path for path in paths if not (path.exists() or path.is_symlink()))

@@ -1,0 +1,168 @@
+"""`--report`: one page over any number of videos, which opens from the disk."""
+
+import base64
+import io
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import quote
+
+from PIL import Image
+
+from whodoes.batch.footage import Footage
+from whodoes.batch.videos import VideoJob
+from whodoes.drawing.events import draw_thumbnail
+from whodoes.errors import UsageError
+from whodoes.event import Event
+from whodoes.media.video import first_stamp, read_frames
+from whodoes.outputs import page
+from whodoes.outputs.results import Record, check_new_file, relative
+from whodoes.outputs.video import VideoWriter
+from whodoes.zones import Zone
+
+# One video of up to this many seconds makes a report of one file.
+EMBEDDED_SECONDS = 120
+# The longer side of a video that is converted for the page.
+PROXY_SIDE = 1280
+# Browsers agree on the times of a file whose first frame is stamped no later than this.
+LATEST_FIRST_FRAME = 0.2
+# Marks a folder as a report's own, and so as one that may be replaced.
+MARKER = ".whodoes-report"
+
+
+def page_file(path: Path) -> Path:
+    return path if path.suffix and not path.is_dir() else path / "index.html"
+
+
+def assets_folder(path: Path) -> Path:
+    return page_file(path).with_name(f"{page_file(path).stem}_files")
+
+
+class Report:
+    """It is built aside, and takes the place of an earlier one only in `finish`."""
+
+    def __init__(
+        self,
+        path: Path,
+        videos: int,
+        zones: Sequence[Zone],
+        overwrite: bool,
+        inputs: Sequence[Path],
+        threads: int | None,
+    ) -> None:
+        self._file, self._assets = page_file(path), assets_folder(path)
+        if self._file.suffix.lower() not in (".html", ".htm") or self._file.parent.is_file():
+            raise UsageError(f"{path}: end the report's name in .html, or name a folder.")
+        check_new_file(self._file, overwrite, inputs)
+        if self._assets.exists():
+            holds_input = any(
+                one.resolve().is_relative_to(self._assets.resolve()) for one in inputs
+            )
+            if holds_input or not (self._assets / MARKER).exists():
+                raise UsageError(
+                    f"{self._assets}: the report needs this folder. Choose another name."
+                )
+        self._alone, self._zones, self._threads = videos == 1, zones, threads
+        self._aside: Path | None = None
+        self._videos: list[Record] = []
+        self._events: list[list[object]] = []
+        self._masked = False
+
+    def add(self, footage: Footage) -> Iterator[float]:
+        """Gives the seconds of each frame as it is done."""
+        number, about = len(self._videos), footage.about
+        end = min(footage.end, about.duration or footage.end)
+        embedded = self._alone and end - footage.start <= EMBEDDED_SECONDS
+        with closing(read_frames(footage.path, footage.fps)) as frames:
+            height, width = next(frames).pixels.shape[:2]
+        video = {"width": width, "height": height, "start": footage.start, "note": footage.broken}
+        video |= {"sha256": footage.sha256, "model": footage.model}
+        stamp = first_stamp(footage.path) if about.playable else None
+        if embedded or footage.veil or stamp is None or not 0 <= stamp <= LATEST_FIRST_FRAME:
+            proxy = self._folder() / f"video-{number}.webm"
+            first = None
+            with closing(VideoWriter(proxy, self._threads, footage.sound, PROXY_SIDE)) as writer:
+                for frame, pixels, _, _ in footage.stills(footage.start, footage.end):
+                    writer.write(pixels, frame.time, frame.duration)
+                    first, end = frame.time if first is None else first, frame.time + frame.duration
+                    yield frame.duration
+            if first is not None:
+                video |= {"src": self._address(proxy, "video/webm", embedded), "offset": first}
+        else:
+            link = relative(str(footage.path), self._file.parent.resolve())
+            video |= {"src": quote(os.fsencode(link)), "offset": -stamp, "lasts": about.duration}
+        thumbnails = {}
+        for at, still in footage.peaks():
+            encoded = io.BytesIO()
+            picture: Image.Image = draw_thumbnail(still.pixels, still.positions, footage.events[at])
+            picture.save(encoded, "JPEG", quality=80)
+            (file := self._folder() / f"event-{number}-{at}.jpg").write_bytes(encoded.getvalue())
+            thumbnails[at] = self._address(file, "image/jpeg", embedded)
+            yield 0
+        positions = footage.store.between(footage.number, footage.start - 1e-3, end)
+        paths = page.paths(positions, footage.events, max(width, height))
+        if embedded:
+            video["paths"] = paths
+        else:
+            (file := self._folder() / f"paths-{number}.js").write_text(
+                page.paths_script(number, paths)
+            )
+            video["script"] = self._address(file, "", embedded=False)
+        self._masked |= bool(footage.veil)
+        self._list(footage.job, video | {"end": end}, footage.events, thumbnails)
+
+    def add_unseen(self, job: VideoJob, events: Sequence[Event], why: str) -> None:
+        """A video that cannot be shown keeps its events, and says why."""
+        end = max((one.end for one in events), default=0)
+        self._list(job, {"start": 0, "end": end, "note": why}, events, {})
+
+    def finish(self) -> None:
+        aside = self._folder()
+        zones = [{"name": zone.name, "corners": zone.corners.tolist()} for zone in self._zones]
+        data = {
+            "videos": self._videos,
+            "events": self._events,
+            "zones": zones,
+            "masked": self._masked,
+        }
+        (written := aside / "page").write_text(page.html(data), "utf-8")
+        if self._assets.exists():
+            shutil.rmtree(self._assets)
+        written.replace(self._file)
+        if any(aside.iterdir()):
+            (aside / MARKER).touch()
+            aside.rename(self._assets)
+
+    def close(self) -> None:
+        if self._aside:
+            shutil.rmtree(self._aside.parent)
+
+    def _list(
+        self, job: VideoJob, video: Record, events: Sequence[Event], thumbnails: dict[int, str]
+    ) -> None:
+        number = len(self._videos)
+        name = (
+            job.source
+            if isinstance(job.source, str)
+            else job.name.with_name(job.source.name or job.name.name).as_posix()
+        )
+        self._videos.append(video | {"name": name})
+        self._events += [page.row(number, one, thumbnails.get(at)) for at, one in enumerate(events)]
+
+    def _folder(self) -> Path:
+        if self._aside is None:
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            # The outer folder is private to this user. The inner one gets the usual permissions.
+            self._aside = Path(tempfile.mkdtemp(prefix=".report-", dir=self._file.parent), "files")
+            self._aside.mkdir()
+        return self._aside
+
+    def _address(self, file: Path, kind: str, embedded: bool) -> str:
+        if not embedded:
+            return quote(os.fsencode(f"{self._assets.name}/{file.name}"))
+        content = file.read_bytes()
+        file.unlink()
+        return f"data:{kind};base64,{base64.b64encode(content).decode()}"

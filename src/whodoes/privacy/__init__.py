@@ -1,0 +1,1 @@
+"""Masking the people in pictures that are written."""

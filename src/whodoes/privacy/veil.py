@@ -1,0 +1,87 @@
+"""`--blur` for video: every frame is searched, and the tracks fill in what the search missed."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from PIL import Image
+
+from whodoes.boxes import Floats
+from whodoes.datasets.positions import PositionStore
+from whodoes.detect.detector import MAX_WORKERS
+from whodoes.event import Event, Position
+from whodoes.media.video import Frame
+from whodoes.privacy.masks import Blur, PeopleFinder, bystanders, masked
+from whodoes.runtime.network import Hardware
+from whodoes.runtime.parallel import ordered_map
+
+# A mask stays for this many more frames, in case the detector blinks.
+LINGER = 2
+
+
+class Veil:
+    """A subject is a person whose event has an object, or any event if `every_event` counts."""
+
+    def __init__(self, blur: Blur, hardware: Hardware, every_event: bool) -> None:
+        self._blur, self._every_event = blur, every_event
+        self._workers = min(hardware.cores, MAX_WORKERS)
+        self._finder = PeopleFinder(hardware, self._workers)
+        # A frame may be in several clips, the drawing and the report, and is searched once.
+        self._found = PositionStore()
+        self._recent: deque[Floats] = deque(maxlen=LINGER + 1)
+
+    def search(
+        self, video: int | None, frames: Iterable[Frame]
+    ) -> Iterator[tuple[Frame, Image.Image, Floats]]:
+        """Each frame with its picture and the boxes that may be people. None is a live video."""
+
+        def jobs() -> Iterator[tuple[Frame, Image.Image, list[Position]]]:
+            for frame in frames:
+                known = [] if video is None else self._found.at(video, frame.time)
+                yield frame, Image.fromarray(frame.convert()), known
+
+        def work(
+            job: tuple[Frame, Image.Image, list[Position]],
+        ) -> tuple[Frame, Image.Image, Floats, bool]:
+            frame, picture, known = job
+            boxes = [one.box for one in known if one.visible]
+            return (
+                frame,
+                picture,
+                np.reshape(boxes, (-1, 4)) if known else self._finder(picture),
+                not known,
+            )
+
+        for frame, picture, boxes, new in ordered_map(work, jobs(), self._workers):
+            if new and video is not None:
+                # The empty first box records that the frame was searched.
+                rows = [((0, 0, 0, 0), False), *((tuple(box), True) for box in boxes.tolist())]
+                self._found.add(
+                    video, (Position(0, frame.time, 0, "", box, 0, real) for box, real in rows)
+                )
+            yield frame, picture, boxes
+
+    def forget(self) -> None:
+        """Before frames that do not follow the last one."""
+        self._recent.clear()
+
+    def cover(
+        self,
+        picture: Image.Image,
+        found: Floats,
+        positions: Sequence[Position],
+        events: Iterable[Event],
+    ) -> Image.Image:
+        subjects = {
+            one.person
+            for one in events
+            if self._blur == "bystanders" and (one.object_label or self._every_event)
+        }
+        people = [one for one in positions if one.is_person]
+        shown = [one.box for one in people if one.target in subjects and one.visible]
+        others = np.reshape([one.box for one in people if one.target not in subjects], (-1, 4))
+        self._recent.append(np.concatenate([bystanders(found, shown), others]))
+        return masked(picture, np.concatenate(self._recent))
+
+    def close(self) -> None:
+        self._found.close()

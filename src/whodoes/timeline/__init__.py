@@ -1,0 +1,1 @@
+"""Video: from frames to lasting identities and timed events."""

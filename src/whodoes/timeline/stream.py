@@ -1,0 +1,206 @@
+"""`whodoes.EventStream`."""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+from whodoes.boxes import Pixels
+from whodoes.detect.answer import answer
+from whodoes.detect.detector import Detector
+from whodoes.detect.given import GivenBoxes, read_given
+from whodoes.errors import InputError, UsageError
+from whodoes.event import Update
+from whodoes.media.photo import MAX_PIXELS, WORKING_SIDE, PhotoSource, read_photo, read_pixels
+from whodoes.media.video import DEFAULT_FPS, Frame
+from whodoes.runtime.lazy import Lazy
+from whodoes.scene import Scene
+from whodoes.timeline.episodes import HINT_SHARE
+from whodoes.timeline.gaze import Gaze
+from whodoes.timeline.pace import Pace, Segment
+from whodoes.timeline.shots import Moment, Shots
+from whodoes.timeline.story import Story
+from whodoes.track.tracker import Tracker
+from whodoes.vocabulary import DEFAULT_LOOK_RATE, DEFAULT_MIN_SCORE
+from whodoes.zones import Polygons, make_zones
+
+# Seconds between the frames that are examined for motion and cuts: a little under a tenth.
+SAMPLE_INTERVAL = 0.095
+LOWEST_SCORE = 0.01
+# The frames that wait for their looks hold at most this many pixels.
+BACKLOG_PIXELS = 200_000_000
+
+
+class EventStream:
+    """Turns frames into events, inside your own loop.
+
+    `look_rate` is how many frames a second GTNet looks at in a busy scene, on average, and
+    `math.inf` means every frame. `zones` maps names to polygons: they are looked at in full
+    detail, and only what happens in them is reported. With `background`, looks run on other threads
+    while frames keep coming: the same events take less time, but each comes a few looks later.
+    """
+
+    def __init__(
+        self,
+        model: str | Path = "default",
+        *,
+        min_score: float = DEFAULT_MIN_SCORE,
+        look_rate: float = DEFAULT_LOOK_RATE,
+        zones: Polygons | None = None,
+        tracker: str | Path = "default",
+        background: bool = False,
+        threads: int | None = None,
+        device: str = "cpu",
+    ) -> None:
+        if not look_rate > 0:
+            raise UsageError(f"the look rate must be above 0, not {look_rate}.")
+        self._detector = Detector(model, min_score=min_score, threads=threads, device=device)
+        self._tracker = Lazy(lambda: Tracker(tracker, threads=1 if background else threads))
+        if tracker != "default":
+            self._tracker()
+        self._rate, self.zones = look_rate, make_zones(zones)
+        self.verbs, self.model_name = self._detector.verbs, self._detector.model_name
+        self._pool = ThreadPoolExecutor(self._detector.workers) if background else None
+        self._backlog: deque[tuple[Segment, Future[Scene] | None]] = deque()
+        self.cores = self._detector.workers
+        self.looks = 0
+        self.reset()
+
+    def reset(self) -> None:
+        """Drop the video so far, with its open events, and be ready for another."""
+        for _, look in self._backlog:
+            if look:
+                look.cancel()
+        self._backlog.clear()
+        self._shots = Shots(min(SAMPLE_INTERVAL, 0.5 / self._rate))
+        self._pace = Pace(self._rate)
+        self._story: Story | None = None
+        self._last: Frame | None = None
+        self._size = 0, 0
+        self._ids_given = False
+
+    def update(
+        self,
+        frame: PhotoSource | Frame,
+        time: float | None = None,
+        boxes: GivenBoxes | None = None,
+        ids: Iterable[int | None] | None = None,
+    ) -> Update:
+        """`frame` is an RGB array, a PIL image or a path at `time` seconds, or a `Frame`.
+
+        `boxes` are your own detector's, as for `Detector`, and `ids` your tracker's, one a box.
+        Give them from the first frame on; None later means that your detector skipped the frame.
+        """
+        frame = self._checked(frame, time)
+        width, height = self._size if self._story else frame.pixels.shape[1::-1]
+        given = None if boxes is None else read_given(boxes, width, height, ids)
+        if ids is not None and given is None:
+            raise UsageError("ids need boxes: give one id for each box.")
+        if self._story is None:
+            for zone in self.zones:
+                zone.check_within(width, height)
+            self._gaze = Gaze(width, height, self.zones)
+            self._size, self._ids_given = (width, height), ids is not None
+            self._pace.boxes_given = given is not None
+            floor = self._detector.min_score
+            self._story = Story(
+                self._look_now, self._tracker, self._gaze, floor, self._rate, self._ids_given
+            )
+        elif given and not (self._pace.boxes_given and (self._ids_given or ids is None)):
+            raise UsageError("give boxes and ids from the first frame on, as [] if it has none.")
+        self._last = frame
+        for moment in self._shots.add(Moment(frame, self._gaze, given)):
+            self._queue(self._pace.add(moment))
+        self._work(self._story, drain=False)
+        return self._story.news()
+
+    def close(self) -> Update:
+        """End the video, and every open event with it. The stream can then take another."""
+        if (story := self._story) is None:
+            return Update((), (), (), 0)
+        for moment in self._shots.flush():
+            self._queue(self._pace.add(moment))
+        self._queue(self._pace.flush())
+        self._work(story, drain=True)
+        story.end_shot()
+        self.reset()
+        return story.news(final=True)
+
+    def _checked(self, frame: PhotoSource | Frame, time: float | None) -> Frame:
+        last = self._last
+        if isinstance(frame, Frame):
+            time = frame.time if time is None else time
+        if time is None or not math.isfinite(time):
+            raise UsageError("give each frame's time in seconds: stream.update(frame, time).")
+        if last and time <= last.time:
+            raise UsageError(
+                f"a frame at {time:g} s follows one at {last.time:g} s. Give rising times, "
+                "and call close() between videos."
+            )
+        if isinstance(frame, Frame):
+            if frame.decoded:
+                return replace(frame, time=float(time))
+            return replace(
+                self._checked(frame.pixels, time), index=frame.index, duration=frame.duration
+            )
+        pixels = read_pixels(frame)
+        if last and pixels.shape[1::-1] != self._size:
+            sizes = ("{}x{}".format(*size) for size in (pixels.shape[1::-1], self._size))
+            raise InputError(
+                "the frame",
+                "it is {}, and the first was {}. Give frames of one size.".format(*sizes),
+            )
+        # A caller may reuse one array for every frame.
+        kept = pixels.copy() if pixels is frame else pixels
+        index, lasts = (last.index + 1, time - last.time) if last else (0, 1 / DEFAULT_FPS)
+        return Frame(index, float(time), lambda: kept, float(lasts))
+
+    def _queue(self, segments: Iterable[Segment]) -> None:
+        for segment in segments:
+            ahead = self._submit(segment.moments[-1]) if segment.look and self._pool else None
+            self._backlog.append((segment, ahead))
+
+    def _work(self, story: Story, drain: bool) -> None:
+        backlog = self._backlog
+        while backlog:
+            segment, look = backlog[0]
+            if look and not (drain or look.done() or self._crowded()):
+                return
+            backlog.popleft()
+            scene = look.result() if look else None
+            if segment.look and scene is None:
+                (scene,) = self._look_now(segment.moments[-1:])
+            story.add(segment, scene)
+
+    def _crowded(self) -> bool:
+        looks = sum(segment.look for segment, _ in self._backlog)
+        frames = sum(len(segment.moments) for segment, _ in self._backlog)
+        return looks > 2 * self._detector.workers or frames > min(
+            BACKLOG_PIXELS / math.prod(self._size), 30 * self._detector.workers
+        )
+
+    def _submit(self, moment: Moment) -> Future[Scene]:
+        assert self._pool is not None
+        self.looks += 1
+        return self._pool.submit(self._look, moment, moment.frame.convert())
+
+    def _look_now(self, moments: Sequence[Moment]) -> list[Scene]:
+        """This thread takes a share too, so that it does not wait behind the looks ahead."""
+        own = moments[:1] if self._pool else moments
+        others = [self._submit(moment) for moment in moments[len(own) :]]
+        self.looks += len(own)
+        scenes = [self._look(moment, moment.frame.convert()) for moment in own]
+        return scenes + [other.result() for other in others]
+
+    def _look(self, moment: Moment, pixels: Pixels) -> Scene:
+        detector, given, regions = self._detector, moment.given, moment.gaze.regions
+        photo = read_photo(pixels, MAX_PIXELS if regions else WORKING_SIDE)
+        pipeline = detector.pipeline(side_by_side=self._pool is not None)
+        candidates = pipeline(photo, given.proposals if given else None, regions)
+        floor = max(HINT_SHARE * detector.min_score, LOWEST_SCORE)
+        found = answer(
+            candidates, pipeline.model, floor, given.detections if given else None, rivals=True
+        )
+        return Scene(photo.width, photo.height, *found)
