@@ -7,6 +7,7 @@
 
 import argparse
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -19,7 +20,11 @@ SIZE, SECONDS = (1280, 720), 60
 SOURCES = {
     "a player and a ball": ["clips/juggle_ball-1.mp4"],
     "5 to 8 people walking": ["tracking/people/mot-TUD-Stadtmitte.mp4"],
-    "a montage": [f"clips/{kind}-{n}.avi" for n in range(1, 9) for kind in ("tennis_swing", "walking_with_dog")],
+    "a montage": [
+        f"clips/{kind}-{n}.avi"
+        for n in range(1, 9)
+        for kind in ("tennis_swing", "walking_with_dog")
+    ],
 }
 EMPTY = "tracking/train/uav-building4.mp4"
 
@@ -33,8 +38,15 @@ def busy(paths):
 def empty(path):
     """One picture under a sensor's noise."""
     picture, random = next(resampled(path, SIZE)), np.random.default_rng(0)
-    noisy = [(picture + random.normal(0, 3, picture.shape)).clip(0, 255).astype(np.uint8) for _ in range(17)]
+    noisy = [
+        (picture + random.normal(0, 3, picture.shape)).clip(0, 255).astype(np.uint8)
+        for _ in range(17)
+    ]
     return islice(cycle(noisy), FPS * SECONDS)
+
+
+def make(video, paths, moving):
+    write(video, busy(paths) if moving else empty(*paths))
 
 
 def main():
@@ -49,12 +61,16 @@ def main():
 
         def run(name, video, model, seconds=SECONDS):
             took, megabytes = whodoes("events", video, "--model", model, *outputs, "--overwrite")
-            print(f"{name}, {model}: {seconds / took:.2f} video s/s, {megabytes:.0f} MB", flush=True)
+            print(
+                f"{name}, {model}: {seconds / took:.2f} video s/s, {megabytes:.0f} MB", flush=True
+            )
 
         for number, name in enumerate([*SOURCES, "an empty scene"]):
             if not (video := folder / f"{number}.mp4").exists():
                 paths = [options.data / path for path in SOURCES.get(name, [EMPTY])]
-                write(video, busy(paths) if name in SOURCES else empty(*paths))
+                # Elsewhere, because a child's peak memory starts from its parent's.
+                with ProcessPoolExecutor(1) as pool:
+                    pool.submit(make, video, paths, name in SOURCES).result()
             for model in ("default", "fast"):
                 run(name, video, model)
         if options.hour:

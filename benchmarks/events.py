@@ -51,7 +51,9 @@ def joined(clips, folder, stream):
             spans.append((first / FPS, count / FPS))
 
     events = events_of(stream, write(Path(folder, "joined.mp4"), pictures()))
-    crossing = sum(one.start < end - 0.02 and one.end > end + 0.02 for one in events for _, end in spans)
+    crossing = sum(
+        one.start < end - 0.02 and one.end > end + 0.02 for one in events for _, end in spans
+    )
     inside = [[one for one in events if start <= one.peak + 1e-3 < end] for start, end in spans]
     return inside, spans, crossing
 

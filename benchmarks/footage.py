@@ -28,7 +28,9 @@ def write(path, pictures):
         stream = None
         for index, pixels in enumerate(pictures):
             height, width = pixels.shape[:2]
-            stream = stream or container.add_stream("libx264", FPS, options, width=width, height=height)
+            stream = stream or container.add_stream(
+                "libx264", FPS, options, width=width, height=height
+            )
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
             frame.pts, frame.time_base = index, Fraction(1, FPS)
             container.mux(stream.encode(frame))

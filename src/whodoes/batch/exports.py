@@ -55,12 +55,9 @@ class Exports:
         for path in self.drawings:
             check_video_name(path)
             check_new_file(path, overwrite, inputs)
-        self.clips = wanted.clips and ClipFolder(
-            wanted.clips, wanted.pad, overwrite, inputs, self.threads
-        )
-        self.report = wanted.report and Report(
-            wanted.report, len(jobs), zones, overwrite, inputs, self.threads
-        )
+        place = overwrite, inputs, self.threads
+        self.clips = ClipFolder(wanted.clips, wanted.pad, *place) if wanted.clips else None
+        self.report = Report(wanted.report, len(jobs), zones, *place) if wanted.report else None
         self.veil = Veil(wanted.blur, hardware, verbs_chosen) if wanted.blur else None
 
     def __bool__(self) -> bool:

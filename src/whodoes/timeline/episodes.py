@@ -15,8 +15,9 @@ from whodoes.vocabulary import BRIEF_VERBS, SEVERAL_OBJECT_VERBS, exclusive
 
 Deed: TypeAlias = tuple[Trail, str, Trail | None]
 
-# As shares of the minimum score: what keeps an event going, and what is worth a closer look.
-KEEP_SHARE, HINT_SHARE = 0.6, 0.3
+# The share of the minimum score that keeps an event going.
+KEEP_SHARE = 0.6
+SURE_SCORE = 0.8
 # One look speaks for at most this many seconds.
 LONGEST_SPAN = 0.25
 # The head start, in score, of an open event over one that excludes it.
@@ -46,7 +47,8 @@ class _Episode:
     best: Interaction
     peak: float
     evidence: float = 0
-    looks: int = 0
+    # How many looks in a row have supported it.
+    streak: int = 0
     # Of the looks that reached the minimum score.
     strong_looks: int = 0
     strong_total: float = 0
@@ -125,7 +127,7 @@ class Episodes:
                 if not episode.fading:
                     episode.end, episode.fading = max(episode.end, turn(episode.box())), True
                     self._consider(episode)
-                episode.misses += deed[0] in seen
+                episode.misses, episode.streak = episode.misses + (deed[0] in seen), 0
                 episode.evidence -= max(keep, 0.1) * span
             temper = episode.temper
             silent = episode.misses >= temper.missed_looks
@@ -145,7 +147,7 @@ class Episodes:
                 known.best, known.peak = link, time
             known.end, known.misses, known.fading = until, 0, False
             known.evidence += max(score - keep, 1e-3) * span
-            known.looks += 1
+            known.streak += 1
             if score >= self._min_score:
                 known.strong_looks += 1
                 known.strong_total += score
@@ -196,16 +198,11 @@ class Episodes:
 
     def _consider(self, episode: _Episode) -> None:
         temper, rivals = episode.temper, self._rivals(episode)
-        proven = (
-            episode.evidence >= temper.evidence and episode.end - episode.start >= temper.shortest
-        )
-        # One look is not enough to end another event.
-        if (
-            not episode.open
-            and proven
-            and episode.strong_looks
-            and (episode.looks > 1 or not rivals)
-        ):
+        proven = episode.evidence >= temper.evidence and episode.strong_looks > 0
+        # One look is not enough to end another event, nor for a lasting one unless it is sure.
+        sure = temper is BRIEF or (episode.best.score or 0) >= SURE_SCORE
+        proven &= episode.streak > 1 or (sure and not rivals)
+        if proven and not episode.open and episode.end - episode.start >= temper.shortest:
             for rival in rivals:
                 least = max(rival.peak + 1e-3, rival.start + rival.temper.shortest)
                 rival.end = min(rival.end, max(episode.start, least))

@@ -1,13 +1,14 @@
 """HART between two looks, forwards or backwards, on no more frames than the motion needs."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from whodoes import boxes as geometry
-from whodoes.boxes import Floats
+from whodoes.boxes import Floats, Pixels
 from whodoes.runtime.lazy import Lazy
 from whodoes.timeline.change import changed_cells
 from whodoes.timeline.shots import Moment
@@ -16,12 +17,14 @@ from whodoes.track.target import Target
 from whodoes.track.tracker import Tracker
 
 # A target is tracked again once it should have moved this share of its size, or after this long.
-STRIDE, LONGEST_STEP = 0.35, 0.28
+STRIDE, LONGEST_STEP = 0.4, 0.33
 # Seconds for which a hidden target is expected on its way.
 PATIENCE = 1.0
 UNMOVED_SHARE = 0.02
 # In seconds: how quickly the velocity follows.
 VELOCITY_TIME = 0.45
+# HART keeps what it has learned of a target while it agrees this well with the detector.
+AGREEING_IOU = 0.75
 
 
 class Point(NamedTuple):
@@ -38,9 +41,9 @@ class Follower:
     last: Point
     # In pixels a second.
     velocity: Floats | None = None
+    target: Target | None = None
     path: list[Point] = field(default_factory=list)
     lost: bool = False
-    _target: Target | None = None
     _tried: float | None = None
     _thumbnail: Floats | None = None
 
@@ -49,35 +52,46 @@ class Follower:
         velocity = np.zeros(2) if self.velocity is None else self.velocity
         return np.asarray(self.last.box + np.tile(velocity * seconds, 2))
 
+    def corrected(self, now: Moment, point: Point, velocity: Floats | None) -> "Follower":
+        """The follower that goes on from a detection."""
+        own = self.target and not self.lost and self.last.time == now.time
+        agrees = own and geometry.iou(self.last.box, point.box) >= AGREEING_IOU
+        return Follower(now, point, velocity, self.target if agrees else None)
+
     def needs_tracking(self, moment: Moment, final: bool) -> bool:
         """A target whose part of the picture has not changed is simply still there."""
         if self._thumbnail is None and self.origin:
             self._thumbnail = self.origin.thumbnail
         if self._thumbnail is not None and not self.lost:
             cells = moment.gaze.cells(self.last.box)
-            if (
-                changed_cells(self._thumbnail[cells], moment.thumbnail[cells]).mean()
-                <= UNMOVED_SHARE
-            ):
+            changed = changed_cells(self._thumbnail[cells], moment.thumbnail[cells])
+            if changed.mean() <= UNMOVED_SHARE:
                 self._reach(self.last._replace(time=moment.time))
                 return False
         waited = abs(moment.time - (self.last.time if self._tried is None else self._tried))
-        centre = geometry.centres(self.expected(moment.time))
-        if self.lost and (
-            abs(moment.time - self.last.time) > PATIENCE
-            or (centre != centre.clip(0, moment.gaze.size)).any()
-        ):
-            return False
+        if self.lost:
+            centre = geometry.centres(self.expected(moment.time))
+            gone = (centre != centre.clip(0, moment.gaze.size)).any()
+            if gone or abs(moment.time - self.last.time) > PATIENCE:
+                return False
         if final or self.velocity is None or waited >= LONGEST_STEP:
             return True
         moved = np.abs(self.velocity) * waited / padded(geometry.sizes(self.last.box))
         return bool(moved.max() >= STRIDE)
 
-    def take(self, moment: Moment, target: Target) -> None:
-        self._tried, self.lost = moment.time, not target.sighting.visible
-        if not self.lost:
+    def track(self, tracker: Tracker, moment: Moment, pixels: dict[Moment, Pixels]) -> None:
+        """HART starts only when a target first moves. `pixels` then holds its origin's too."""
+        if self.target is None:
+            assert self.origin is not None
+            centre = geometry.centres(self.last.box).clip(1, moment.gaze.size - 1)
+            box = geometry.around(centre, np.maximum(geometry.sizes(self.last.box), 2))
+            self.target = tracker.start(pixels[self.origin], box)
+        self.target.aim(geometry.centres(self.expected(moment.time)))
+        (seen,) = tracker.update([self.target], pixels[moment], sweep=False)
+        self.origin, self._tried, self.lost = None, moment.time, not seen.visible
+        if seen.visible:
             self._thumbnail = moment.thumbnail
-            self._reach(Point(moment.time, np.array(target.sighting.box), target.sighting.score))
+            self._reach(Point(moment.time, np.array(seen.box), seen.score))
 
     def _reach(self, point: Point) -> None:
         self.velocity = steered(self.velocity, self.last, point)
@@ -93,28 +107,21 @@ def steered(velocity: Floats | None, before: Point, after: Point) -> Floats:
     return np.asarray(step + (velocity - step) * np.exp(-abs(seconds) / VELOCITY_TIME))
 
 
-def follow(
-    tracker: Lazy[Tracker], followers: Sequence[Follower], moments: Sequence[Moment]
-) -> None:
-    """Through `moments`, in their order. The last of them is never skipped."""
-    for moment in moments:
-        due = [one for one in followers if one.needs_tracking(moment, moment is moments[-1])]
-        targets = _targets(tracker, due)
-        for follower, target in zip(due, targets, strict=True):
-            target.aim(geometry.centres(follower.expected(moment.time)))
-        if targets:
-            tracker().update(targets, moment.frame.convert(), sweep=False)
-        for follower, target in zip(due, targets, strict=True):
-            follower.take(moment, target)
+class Carrier:
+    """Takes followers through moments, each on a core of its own."""
 
+    def __init__(self, tracker: Lazy[Tracker], workers: int) -> None:
+        self._tracker, self._pool = tracker, ThreadPoolExecutor(workers)
 
-def _targets(tracker: Lazy[Tracker], followers: Sequence[Follower]) -> list[Target]:
-    """HART starts only when a target first moves."""
-    for origin in dict.fromkeys(one.origin for one in followers if one.origin):
-        pixels = origin.frame.convert()
-        for follower in (one for one in followers if one.origin is origin):
-            box = follower.last.box
-            centre = geometry.centres(box).clip(1, origin.gaze.size - 1)
-            box = geometry.around(centre, np.maximum(geometry.sizes(box), 2))
-            follower._target, follower.origin = tracker().start(pixels, box), None
-    return [one._target for one in followers if one._target]
+    def __call__(self, followers: Sequence[Follower], moments: Sequence[Moment]) -> None:
+        """In the order of `moments`. The last of them is never skipped."""
+        for moment in moments:
+            due = [one for one in followers if one.needs_tracking(moment, moment is moments[-1])]
+            if due:
+                origins = {one.origin for one in due if one.origin and one.target is None}
+                pixels = {one: one.frame.convert() for one in (moment, *origins)}
+                job = self._tracker(), moment, pixels
+                others = [self._pool.submit(one.track, *job) for one in due[1:]]
+                due[0].track(*job)
+                for other in others:
+                    other.result()

@@ -8,14 +8,12 @@ import numpy as np
 
 from whodoes import boxes as geometry
 from whodoes.boxes import Floats
-from whodoes.runtime.lazy import Lazy
 from whodoes.scene import Scene
 from whodoes.timeline import cues
 from whodoes.timeline.affinity import Found, affinities, kept_together, overlaps, same_label
-from whodoes.timeline.follow import Follower, Point, follow, steered
+from whodoes.timeline.follow import Carrier, Follower, Point, steered
 from whodoes.timeline.shots import Moment
 from whodoes.timeline.trails import Ledger, Trail, bent
-from whodoes.track.tracker import Tracker
 
 # Seconds for which a target that the looks miss keeps its identity.
 MEMORY = 2.5
@@ -35,8 +33,8 @@ COLOUR_TIME = 1.5
 
 
 class Identities:
-    def __init__(self, tracker: Lazy[Tracker], frame_size: Floats, ids_given: bool) -> None:
-        self._tracker, self._size = tracker, frame_size
+    def __init__(self, carrier: Carrier, frame_size: Floats, ids_given: bool) -> None:
+        self._carrier, self._size = carrier, frame_size
         self._numbers = count(FIRST_OWN_ID * ids_given)
         self._previous: Moment | None = None
         self.trails: list[Trail] = []
@@ -46,7 +44,7 @@ class Identities:
         """Through moments in which nothing is detected."""
         self._forget(moments[-1].time)
         ours = [one for one in self.trails if one.given_id is None]
-        follow(self._tracker, [one.follower for one in ours], moments)
+        self._carrier([one.follower for one in ours], moments)
         for trail in ours:
             if trail.missed is None:
                 trail.points += trail.follower.path
@@ -142,13 +140,13 @@ class Identities:
         idle = np.array([not one.is_person and one.keeper is None for one in free], bool)
         assign(evident * (idle | short)[:, None], EVIDENT_IOU)
 
-        follow(self._tracker, [one.follower for one in free], moments)
+        self._carrier([one.follower for one in free], moments)
         assign(affinities(free, found, time, self._size), SURE_AFFINITY)
 
         for one in found:
             one.back = Follower(moments[-1], one.point) if one.credence >= NEW_CREDENCE else None
         earlier = [self._previous, *moments[:-1]][::-1]
-        follow(self._tracker, [one.back for one in found if one.back], earlier)
+        self._carrier([one.back for one in found if one.back], earlier)
         for people in (True, False):
             affinity = affinities(free, found, time, self._size)
             # A racket or a ball may be anywhere by now, but is known by who has it.
@@ -167,7 +165,7 @@ class Identities:
                 trail.hidden.append((start.time, (path or [point])[0].time))
             velocity = steered(velocity, start, point)
         trail.points += [*path, point]
-        trail.follower, trail.missed = Follower(now, point, velocity), None
+        trail.follower, trail.missed = follower.corrected(now, point, velocity), None
         rate = min(0.5, (now.time - trail.named[0]) / COLOUR_TIME) * point.score
         trail.colours = trail.colours + rate * (found.colours - trail.colours)
         trail.colours /= np.linalg.norm(trail.colours)

@@ -1,44 +1,43 @@
 """One video's segments, in order, to positions and events."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
 from whodoes.boxes import Floats
 from whodoes.event import Event, Position, Update
-from whodoes.runtime.lazy import Lazy
 from whodoes.scene import Interaction, Scene
 from whodoes.timeline.change import turning_point
+from whodoes.timeline.doubts import LOST_SAVINGS, LOST_SHARE, MOTION_DOUBT, Savings, split
 from whodoes.timeline.episodes import Deed, Episodes
+from whodoes.timeline.follow import Carrier
 from whodoes.timeline.gaze import Gaze
 from whodoes.timeline.identities import Identities
-from whodoes.timeline.pace import Savings, Segment, doubt
+from whodoes.timeline.pace import Segment
 from whodoes.timeline.shots import Moment
 from whodoes.timeline.trails import Trail
-from whodoes.track.tracker import Tracker
 from whodoes.zones import BRIEF_ABSENCE, Visits
 
 MAX_THUMBNAILS = 64
 
 
 class Story:
-    """`look` gives the scenes of more moments, when there is doubt."""
+    """`look` gives the scene of another moment, when a person is lost."""
 
     def __init__(
         self,
-        look: Callable[[Sequence[Moment]], list[Scene]],
-        tracker: Lazy[Tracker],
+        look: Callable[[Moment], Scene],
+        carrier: Carrier,
         gaze: Gaze,
         min_score: float,
         rate: float,
         ids_given: bool,
     ) -> None:
         self._look, self._size, self._min_score, self._rate = look, gaze.size, min_score, rate
-        self._identities = Identities(tracker, gaze.size, ids_given)
+        self._identities = Identities(carrier, gaze.size, ids_given)
         self._visits = Visits(gaze.zones) if gaze.zones else None
-        self._savings = Savings(rate)
+        self._savings = Savings(rate, LOST_SHARE, LOST_SAVINGS)
         self._episodes = Episodes(min_score, 0)
-        self._scene: Scene | None = None
         self._links: dict[Deed, Interaction] = {}
         self._seen: set[Trail] = set()
         # From the last look, or the last moment that was the same as it, up to now.
@@ -53,10 +52,11 @@ class Story:
         if moments[0].cut:
             self.end_shot(moments[0].time)
         self._identities.ledger.add_frames(stamp for one in moments for stamp in one.stamps)
-        if scene is None and last.given and self._scene:
-            scene = self._look_again(segment, self._scene)
         if scene is not None:
-            self._refine(moments, scene, segment.busy)
+            *earlier, rest = split(segment, self._second_looks(segment))
+            for part in earlier:
+                self._observe(part.moments, self._look(part.moments[-1]))
+            self._observe(rest.moments, scene)
         else:
             self._remember(moments)
             if last.given:
@@ -77,7 +77,7 @@ class Story:
         self._identities.end_shot()
         self._positions += self._identities.ledger.settle(np.inf)
         self._episodes = Episodes(self._min_score, time)
-        self._scene, self._thumbnails, self._links = None, [], {}
+        self._thumbnails, self._links = [], {}
 
     def news(self, final: bool = False) -> Update:
         finished = [*self._finished, *self._episodes.take_finished()]
@@ -95,39 +95,19 @@ class Story:
             )
         return Update(going_on, tuple(finished), positions, settled)
 
-    def _doubt(self, before: Scene, after: Scene, moving: bool) -> float:
-        missing = any(one.missed is not None and one.is_person for one in self._identities.trails)
-        return doubt(before, after, self._min_score, moving, missing)
-
-    def _look_again(self, segment: Segment, before: Scene) -> Scene | None:
-        """With the user's boxes there is no need to look back: a doubt is settled at once."""
+    def _second_looks(self, segment: Segment) -> int:
+        """A person whom the last look missed is looked for once more before the next."""
         last = segment.moments[-1]
-        assert last.given is not None
-        after = Scene(before.width, before.height, last.given.detections, before.interactions)
-        unsure = self._doubt(before, after, segment.busy)
-        span = 2 * (last.time - self._thumbnails[0][0])
-        return self._look([last])[0] if self._savings.grant(last.time, span, unsure, 1) else None
-
-    def _refine(self, moments: list[Moment], scene: Scene, moving: bool) -> None:
-        count, last = 0, moments[-1]
-        if self._scene and not last.given:
-            span, unsure = (
-                last.time - self._thumbnails[0][0],
-                self._doubt(self._scene, scene, moving),
-            )
-            count = self._savings.grant(last.time, span, unsure, len(moments) - 1)
-        if not count:
-            self._observe(moments, scene)
-            return
-        ends = [round(len(moments) * (part + 1) / (count + 1)) for part in range(count + 1)]
-        scenes = [*self._look([moments[end - 1] for end in ends[:-1]]), scene]
-        for start, end, seen in zip([0, *ends], ends, scenes, strict=False):
-            self._refine(moments[start:end], seen, moving)
+        lost = any(one.missed is not None and one.is_person for one in self._identities.trails)
+        if not lost or last.given:
+            return 0
+        span = last.time - self._thumbnails[0][0]
+        return self._savings.grant(last.time, span, MOTION_DOUBT, min(1, len(segment.moments) - 1))
 
     def _observe(self, moments: list[Moment], scene: Scene) -> None:
         self._remember(moments)
         trails = self._identities.observe(moments, scene, self._min_score)
-        self._scene, self._seen, self._links = scene, set(trails.values()), {}
+        self._seen, self._links = set(trails.values()), {}
         for link in reversed(scene.interactions):
             thing = trails.get(link.object.index) if link.object else None
             if link.person.index in trails and (thing or not link.object):

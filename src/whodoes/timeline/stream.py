@@ -2,23 +2,24 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from whodoes.boxes import Pixels
-from whodoes.detect.answer import answer
 from whodoes.detect.detector import Detector
 from whodoes.detect.given import GivenBoxes, read_given
 from whodoes.errors import InputError, UsageError
 from whodoes.event import Update
-from whodoes.media.photo import MAX_PIXELS, WORKING_SIDE, PhotoSource, read_photo, read_pixels
+from whodoes.media.photo import PhotoSource, read_pixels
 from whodoes.media.video import DEFAULT_FPS, Frame
 from whodoes.runtime.lazy import Lazy
 from whodoes.scene import Scene
-from whodoes.timeline.episodes import HINT_SHARE
+from whodoes.timeline.doubts import Doubts
+from whodoes.timeline.follow import Carrier
 from whodoes.timeline.gaze import Gaze
+from whodoes.timeline.looks import Looker
 from whodoes.timeline.pace import Pace, Segment
 from whodoes.timeline.shots import Moment, Shots
 from whodoes.timeline.story import Story
@@ -28,9 +29,21 @@ from whodoes.zones import Polygons, make_zones
 
 # Seconds between the frames that are examined for motion and cuts: a little under a tenth.
 SAMPLE_INTERVAL = 0.095
-LOWEST_SCORE = 0.01
-# The frames that wait for their looks hold at most this many pixels.
-BACKLOG_PIXELS = 200_000_000
+# The frames that wait for their looks: at most this many for each core, and pixels in all.
+BACKLOG_FRAMES, BACKLOG_PIXELS = 40, 300_000_000
+
+
+class _Step(NamedTuple):
+    segment: Segment
+    look: Future[Scene] | None
+
+    @property
+    def done(self) -> bool:
+        return self.look is None or self.look.done()
+
+    @property
+    def scene(self) -> Scene | None:
+        return self.look.result() if self.look else None
 
 
 class EventStream:
@@ -57,23 +70,29 @@ class EventStream:
         if not look_rate > 0:
             raise UsageError(f"the look rate must be above 0, not {look_rate}.")
         self._detector = Detector(model, min_score=min_score, threads=threads, device=device)
-        self._tracker = Lazy(lambda: Tracker(tracker, threads=1 if background else threads))
+        hart = Lazy(lambda: Tracker(tracker, threads=1))
         if tracker != "default":
-            self._tracker()
+            hart()
+        self._carrier = Carrier(hart, self._detector.workers)
         self._rate, self.zones = look_rate, make_zones(zones)
         self.verbs, self.model_name = self._detector.verbs, self._detector.model_name
-        self._pool = ThreadPoolExecutor(self._detector.workers) if background else None
-        self._backlog: deque[tuple[Segment, Future[Scene] | None]] = deque()
         self.cores = self._detector.workers
-        self.looks = 0
+        self._looker = Looker(self._detector, background and self.cores > 1)
+        self._ahead, self._refined = deque[_Step](), deque[_Step]()
         self.reset()
+
+    @property
+    def looks(self) -> int:
+        """How many frames GTNet has looked at, in all videos."""
+        return self._looker.count
 
     def reset(self) -> None:
         """Drop the video so far, with its open events, and be ready for another."""
-        for _, look in self._backlog:
-            if look:
-                look.cancel()
-        self._backlog.clear()
+        for steps in (self._ahead, self._refined):
+            while steps:
+                if look := steps.pop().look:
+                    look.cancel()
+        self._doubts = Doubts(self._rate, self._detector.min_score)
         self._shots = Shots(min(SAMPLE_INTERVAL, 0.5 / self._rate))
         self._pace = Pace(self._rate)
         self._story: Story | None = None
@@ -106,7 +125,7 @@ class EventStream:
             self._pace.boxes_given = given is not None
             floor = self._detector.min_score
             self._story = Story(
-                self._look_now, self._tracker, self._gaze, floor, self._rate, self._ids_given
+                self._looker.now, self._carrier, self._gaze, floor, self._rate, self._ids_given
             )
         elif given and not (self._pace.boxes_given and (self._ids_given or ids is None)):
             raise UsageError("give boxes and ids from the first frame on, as [] if it has none.")
@@ -158,49 +177,32 @@ class EventStream:
         return Frame(index, float(time), lambda: kept, float(lasts))
 
     def _queue(self, segments: Iterable[Segment]) -> None:
-        for segment in segments:
-            ahead = self._submit(segment.moments[-1]) if segment.look and self._pool else None
-            self._backlog.append((segment, ahead))
+        self._ahead += map(self._started, segments)
+
+    def _started(self, segment: Segment) -> _Step:
+        return _Step(segment, self._looker.start(segment.moments[-1]) if segment.look else None)
 
     def _work(self, story: Story, drain: bool) -> None:
-        backlog = self._backlog
-        while backlog:
-            segment, look = backlog[0]
-            if look and not (drain or look.done() or self._crowded()):
+        """Each step passes the doubts, which may add steps, and then the story, both in order."""
+        ahead, refined = self._ahead, self._refined
+        while ahead or refined:
+            if ahead and ahead[0].done:
+                step = ahead.popleft()
+                *earlier, last = self._doubts.refined(step.segment, step.scene)
+                refined += map(self._started, earlier)
+                refined.append(_Step(last, step.look) if step.look else self._started(last))
+            elif refined and refined[0].done:
+                step = refined.popleft()
+                story.add(step.segment, step.scene)
+            elif drain or self._crowded():
+                firsts = (steps[0].look for steps in (ahead, refined) if steps)
+                wait(filter(None, firsts), return_when=FIRST_COMPLETED)
+            else:
                 return
-            backlog.popleft()
-            scene = look.result() if look else None
-            if segment.look and scene is None:
-                (scene,) = self._look_now(segment.moments[-1:])
-            story.add(segment, scene)
 
     def _crowded(self) -> bool:
-        looks = sum(segment.look for segment, _ in self._backlog)
-        frames = sum(len(segment.moments) for segment, _ in self._backlog)
-        return looks > 2 * self._detector.workers or frames > min(
-            BACKLOG_PIXELS / math.prod(self._size), 30 * self._detector.workers
-        )
-
-    def _submit(self, moment: Moment) -> Future[Scene]:
-        assert self._pool is not None
-        self.looks += 1
-        return self._pool.submit(self._look, moment, moment.frame.convert())
-
-    def _look_now(self, moments: Sequence[Moment]) -> list[Scene]:
-        """This thread takes a share too, so that it does not wait behind the looks ahead."""
-        own = moments[:1] if self._pool else moments
-        others = [self._submit(moment) for moment in moments[len(own) :]]
-        self.looks += len(own)
-        scenes = [self._look(moment, moment.frame.convert()) for moment in own]
-        return scenes + [other.result() for other in others]
-
-    def _look(self, moment: Moment, pixels: Pixels) -> Scene:
-        detector, given, regions = self._detector, moment.given, moment.gaze.regions
-        photo = read_photo(pixels, MAX_PIXELS if regions else WORKING_SIDE)
-        pipeline = detector.pipeline(side_by_side=self._pool is not None)
-        candidates = pipeline(photo, given.proposals if given else None, regions)
-        floor = max(HINT_SHARE * detector.min_score, LOWEST_SCORE)
-        found = answer(
-            candidates, pipeline.model, floor, given.detections if given else None, rivals=True
-        )
-        return Scene(photo.width, photo.height, *found)
+        steps = [*self._ahead, *self._refined]
+        running = sum(not step.done for step in steps)
+        frames = sum(len(step.segment.moments) for step in steps)
+        most = min(BACKLOG_PIXELS / math.prod(self._size), BACKLOG_FRAMES * self.cores)
+        return running > 2 * self.cores or frames > most
