@@ -99,3 +99,77 @@ def stage(portrait):
         return np.asarray(picture)
 
     return frame
+
+
+@pytest.fixture(scope="session")
+def actor(portrait_path):
+    """Makes a 480x320 frame with the portrait at `left`, or nobody, before numbered scenery."""
+    with Image.open(portrait_path) as opened:
+        figure = opened.convert("RGB").resize((205, 240))
+
+    def frame(left=None, scenery=0):
+        blotches = np.random.default_rng(scenery).integers(30, 225, (8, 12, 3), np.uint8)
+        picture = Image.fromarray(blotches).resize((480, 320), Image.Resampling.BICUBIC)
+        if left is not None:
+            picture.paste(figure, (left, 80))
+        return np.asarray(picture)
+
+    return frame
+
+
+@pytest.fixture
+def write_talkie(tmp_path):
+    """Writes frames at 25 a second, over sound that is silent but for a tone from `tone` on."""
+
+    def write(name, frames, tone=0.0, metadata=None):
+        height, width = frames[0].shape[:2]
+        with av.open(tmp_path / name, "w") as container:
+            container.metadata.update(metadata or {})
+            picture = container.add_stream("libx264", 25, {"g": "25"}, width=width, height=height)
+            sound = container.add_stream("aac", 44100, layout="mono")
+            for at, array in enumerate(frames):
+                container.mux(picture.encode(av.VideoFrame.from_ndarray(array, "rgb24")))
+                times = (at * 1764 + np.arange(1764)) / 44100
+                wave = (0.5 * np.sin(2000 * times) * (times >= tone)).astype(np.float32)
+                piece = av.AudioFrame.from_ndarray(wave[None], "fltp", "mono")
+                piece.sample_rate, piece.pts = 44100, at * 1764
+                container.mux(sound.encode(piece))
+            container.mux([*picture.encode(None), *sound.encode(None)])
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def saved(write_lines):
+    """Writes events.jsonl and tracks.jsonl. An event is (video, person, verb, object, start, end).
+
+    `box(person, time)` places the people, in frames at 25 a second.
+    """
+
+    def write(events, box=lambda person, time: [20, 88, 225, 320], **more):
+        def record(video, person, verb, label, start, end):
+            thing = {"object": label and 1000 + person, "object_label": label}
+            return {
+                "video": video,
+                "person": person,
+                "verb": verb,
+                "start": start,
+                "end": end,
+            } | thing
+
+        records = [record(*event) | {"score": 0.8} | more for event in events]
+        tracks = {
+            (one["video"], frame, target): {"label": label, "box": box(one["person"], frame / 25)}
+            for one in records
+            for target, label in ((one["person"], "person"), (one["object"], one["object_label"]))
+            for frame in range(round(25 * one["start"]), round(25 * one["end"]))
+            if label
+        }
+        rows = (
+            {"video": video, "frame": frame, "time": frame / 25, "target": target} | rest
+            for (video, frame, target), rest in sorted(tracks.items())
+        )
+        return write_lines("events.jsonl", records), write_lines("tracks.jsonl", rows)
+
+    return write

@@ -123,9 +123,36 @@ def test_what_is_not_one_video_is_refused(write_video, picture, tmp_path, conten
 def test_written_video_keeps_times_and_colours(tmp_path, suffix, codec):
     with closing(VideoWriter(path := tmp_path / f"a.{suffix}", threads=1)) as writer:
         for time in (5, 5.04, 5.5, 6):
-            writer.write(Image.new("RGB", (95, 63), (30, 200, 60)), time)
+            writer.write(Image.new("RGB", (95, 63), (30, 200, 60)), time, 0.04)
     assert times(path) == pytest.approx([0, 0.04, 0.5, 1])
     assert difference(next(read_frames(path)).pixels, (30, 200, 60)) < 3
     with av.open(path) as container:
         written = container.streams.video[0].codec_context
         assert (written.name, written.pix_fmt, written.width) == (codec, "yuv420p", 96)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [
+        ("a.mp4", "libx264"),
+        ("a.mkv", "libx264"),
+        ("a.ts", "libx264"),
+        ("a.avi", "mpeg4"),
+        ("a.h264", "libx264"),
+    ],
+)
+@pytest.mark.parametrize("start", [2.5, 7.99, 11.96])
+def test_starting_late_gives_the_same_frames(write_video, name, codec, start):
+    def short_groups(stream):
+        stream.codec_context.gop_size, stream.codec_context.max_b_frames = 30, 2
+
+    ramp = np.arange(64, dtype=np.uint8)[:, None, None] + np.zeros((64, 64, 3), np.uint8)
+    frames = [np.roll(ramp, at, 0) * 3 for at in range(300)]
+    video = write_video(name, frames, codec=codec, pixels="yuv420p", prepare=short_groups)
+    whole = [one for one in read_frames(video) if one.time >= start - 1e-3]
+    late = list(read_frames(video, start=start))
+    assert late and [(one.index, one.time) for one in late] == [
+        (one.index, one.time) for one in whole
+    ]
+    quick = next(read_frames(video, start=start, numbered=False))
+    assert quick.time == whole[0].time and np.array_equal(quick.pixels, whole[0].pixels)

@@ -44,7 +44,12 @@ def novelty(before: Floats, after: Floats) -> float:
         (one[::2, ::2] + one[1::2, ::2] + one[::2, 1::2] + one[1::2, 1::2]).transpose(2, 0, 1) / 4
         for one in (before, after)
     )
-    before = before * np.clip((after.mean() + 1) / (before.mean() + 1), 0.6, 1.7)
+    gain = np.clip((after.mean() + 1) / (before.mean() + 1), 0.6, 1.7)
+    gains = (1, gain) if abs(gain - 1) > 0.03 else (1,)
+    return min(_unexplained(before * one, after) for one in gains)
+
+
+def _unexplained(before: Floats, after: Floats) -> float:
     padded = np.pad(before, ((0, 0), (REACH, REACH), (REACH, REACH)), "edge")
     moved = sliding_window_view(padded, after.shape[1:], (1, 2))
     residual = _block_means(np.abs(moved - after[:, None, None]).mean(0)).min((0, 1))

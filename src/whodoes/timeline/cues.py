@@ -15,8 +15,11 @@ CROWDING, SMALLNESS, SMALL_SIDE = 3, 3, 0.1
 _ACROSS, _DOWN = np.linspace(0.25, 0.75, 12), np.linspace(0.1, 0.9, 12 * STRIPES)
 
 
-def credence(scene: Scene) -> Floats:
-    """The logit of each box's score, less what DETR's mistakes on small and crowded people cost."""
+def credence(scene: Scene, view_area: float) -> Floats:
+    """The logit of each box's score, less what DETR's mistakes on small and crowded people cost.
+
+    `view_area` is how much of the frame DETR sees at once, in pixels.
+    """
     boxes = np.reshape([one.box for one in scene.boxes], (-1, 4))
     scores = np.clip([one.score or 0 for one in scene.boxes], 1e-3, 0.9995)
     labels = np.array([one.label for one in scene.boxes])
@@ -24,7 +27,7 @@ def credence(scene: Scene) -> Floats:
     shared = geometry.intersections(boxes[:, None], boxes) / np.minimum(areas[:, None], areas)
     better = (labels[:, None] == labels) & (scores[:, None] < scores)
     crowded = (shared * better).max(1, initial=0)
-    small = (1 - np.sqrt(areas / (scene.width * scene.height)) / SMALL_SIDE).clip(0)
+    small = (1 - np.sqrt(areas / view_area) / SMALL_SIDE).clip(0)
     return np.asarray(np.log(scores / (1 - scores)) - CROWDING * crowded - SMALLNESS * small)
 
 

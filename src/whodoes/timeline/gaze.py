@@ -1,5 +1,6 @@
 """The part of the frame that is watched for motion: all of it, or what lies around the zones."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,12 +14,15 @@ from whodoes.zones import Zone
 SURROUNDINGS = np.array([-48, -160, 48, 48])
 # With zones, a thumbnail's cell is at most this many pixels wide, so that distant people show.
 ZONE_CELL = 10
+# About how many pixels of a zone the detector sees at once.
+ZONE_VIEW = 300_000
 
 
 class Gaze:
     def __init__(self, width: int, height: int, zones: Sequence[Zone] = ()) -> None:
         self.size, self.zones = np.array([width, height], float), zones
         self.regions = [geometry.clipped(zone.hull + SURROUNDINGS, width, height) for zone in zones]
+        self.view_area = min(width * height, ZONE_VIEW if zones else math.inf)
         corners = np.array(self.regions if zones else [[0, 0, width, height]])
         self._low, self._high = corners[:, :2].min(0).astype(int), corners[:, 2:].max(0).astype(int)
         span, self._grid = self._high - self._low, np.array([change.COLUMNS, change.ROWS])

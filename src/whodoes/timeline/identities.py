@@ -97,7 +97,9 @@ class Identities:
         if not scene.boxes:
             return []
         boxes = np.array([one.box for one in scene.boxes], float)
-        credence = np.full(len(boxes), np.inf) if now.given else cues.credence(scene)
+        credence = (
+            np.full(len(boxes), np.inf) if now.given else cues.credence(scene, now.gaze.view_area)
+        )
         if len(self.trails):
             since = now.time - max(one.named[0] for one in self.trails)
             credence -= HASTE * max(0, -math.log(since))
