@@ -149,7 +149,7 @@ def test_a_zone_finds_a_distant_person_and_no_one_else(actor):
     frame[1500:1660, 3000:3240] = actor(140)[::2, ::2]
     frame[200:1160, 100:1540] = actor(140).repeat(3, 0).repeat(3, 1)
     zones = {"far": [(2950, 1480), (3300, 1480), (3300, 1700), (2950, 1700)]}
-    events, people, _ = run(EventStream("fast", zones=zones), [frame])
+    events, people, _ = run(EventStream(zones=zones), [frame])
     ((_, path),) = people.items()
     assert iou(np.array(path[0].box), np.array([3070, 1545, 3172, 1660])) > 0.7
     assert events and {one.zone for one in events} == {"far"}

@@ -14,6 +14,7 @@ from whodoes.timeline.change import turning_point
 from whodoes.timeline.cues import best_pairs, colours
 from whodoes.timeline.episodes import Episodes
 from whodoes.timeline.follow import Follower, Point
+from whodoes.timeline.gait import with_gaits
 from whodoes.timeline.gaze import Gaze
 from whodoes.timeline.pace import MAX_MOMENTS, Pace
 from whodoes.timeline.shots import Moment, Shots
@@ -183,3 +184,14 @@ def test_events_are_sound_whatever_the_scores(looks, step):
     for verb in ("kick", "hold"):
         own = sorted((one for one in found if one.verb == verb), key=lambda one: one.start)
         assert all(after.start > before.end for before, after in pairwise(own))
+
+
+@pytest.mark.parametrize(
+    ("speed", "pan", "verb"), [(5, 0, "stand"), (80, 0, "walk"), (250, 0, "run"), (80, 30, "stand")]
+)
+def test_a_track_tells_the_gait_before_a_still_camera(speed, pan, verb):
+    person = trail(0, "person")
+    person.points[0].box[:], person.follower.velocity = (0, 0, 40, 100), np.array([speed, 0.0])
+    link = Interaction(Detection(0, "person", BOX), "stand", None, 0.8)
+    thumbnails = map(Gaze(320, 180).thumbnail, panning(0, 2, pan))
+    assert list(with_gaits({(person, "stand", None): link}, *thumbnails)) == [(person, verb, None)]

@@ -50,7 +50,9 @@ class Event:
     def _clock(self, seconds: float) -> datetime | None:
         """Counted in UTC, because the clocks may change during a recording."""
         began = self.recorded_at
-        return began and (began.astimezone(UTC) + timedelta(0, seconds)).astimezone(began.tzinfo)
+        return began and (began.astimezone(UTC) + timedelta(0, round(seconds, 3))).astimezone(
+            began.tzinfo
+        )
 
     def during(self, start: float, end: float) -> "Event | None":
         """The part inside a span, if there is one."""

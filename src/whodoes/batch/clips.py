@@ -64,7 +64,7 @@ class ClipFolder:
                 about |= {
                     "clip_start": first,
                     "clip_end": round(end, 6),
-                    "masked": bool(footage.veil),
+                    "masked": footage.veil and footage.veil.blur,
                 }
                 write(
                     event.to_record() | about | {"sha256": footage.sha256, "model": footage.model}

@@ -69,7 +69,7 @@ class Report:
         self._aside: Path | None = None
         self._videos: list[Record] = []
         self._events: list[list[object]] = []
-        self._masked = False
+        self._masked: str | None = None
 
     def add(self, footage: Footage) -> Iterator[float]:
         """Gives the seconds of each frame as it is done."""
@@ -111,7 +111,7 @@ class Report:
                 page.paths_script(number, paths)
             )
             video["script"] = self._address(file, "", embedded=False)
-        self._masked |= bool(footage.veil)
+        self._masked = footage.veil.blur if footage.veil else None
         self._list(footage.job, video | {"end": end}, footage.events, thumbnails)
 
     def add_unseen(self, job: VideoJob, events: Sequence[Event], why: str) -> None:

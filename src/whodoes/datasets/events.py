@@ -62,7 +62,9 @@ class _EventRecord(BaseModel):
 
     def event(self, video: Path | str) -> Event:
         assert self.person is not None and self.verb and self.start is not None and self.end
-        origin: datetime | None = self.start_clock and self.start_clock - timedelta(0, self.start)
+        origin: datetime | None = self.start_clock and self.start_clock - timedelta(
+            0, round(self.start, 3)
+        )
         own = self.peak is not None and self.start <= self.peak < self.end
         return Event(
             *(self.person, self.verb, self.object, self.object_label, self.start, self.end),

@@ -23,7 +23,7 @@ class Veil:
     """A subject is a person whose event has an object, or any event if `every_event` counts."""
 
     def __init__(self, blur: Blur, hardware: Hardware, every_event: bool) -> None:
-        self._blur, self._every_event = blur, every_event
+        self.blur, self._every_event = blur, every_event
         self._workers = min(hardware.cores, MAX_WORKERS)
         self._finder = PeopleFinder(hardware, self._workers)
         # A frame may be in several clips, the drawing and the report, and is searched once.
@@ -75,7 +75,7 @@ class Veil:
         subjects = {
             one.person
             for one in events
-            if self._blur == "bystanders" and (one.object_label or self._every_event)
+            if self.blur == "bystanders" and (one.object_label or self._every_event)
         }
         people = [one for one in positions if one.is_person]
         shown = [one.box for one in people if one.target in subjects and one.visible]

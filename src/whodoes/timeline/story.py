@@ -11,6 +11,7 @@ from whodoes.timeline.change import turning_point
 from whodoes.timeline.doubts import LOST_SAVINGS, LOST_SHARE, MOTION_DOUBT, Savings, split
 from whodoes.timeline.episodes import Deed, Episodes
 from whodoes.timeline.follow import Carrier
+from whodoes.timeline.gait import with_gaits
 from whodoes.timeline.gaze import Gaze
 from whodoes.timeline.identities import Identities
 from whodoes.timeline.pace import Segment
@@ -112,6 +113,8 @@ class Story:
             thing = trails.get(link.object.index) if link.object else None
             if link.person.index in trails and (thing or not link.object):
                 self._links[trails[link.person.index], link.verb, thing] = link
+        if len(self._thumbnails) > 1:
+            self._links = with_gaits(self._links, self._thumbnails[-2][1], moments[-1].thumbnail)
         self._score(moments[-1])
 
     def _remember(self, moments: list[Moment]) -> None:

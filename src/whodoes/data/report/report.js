@@ -129,7 +129,8 @@ function start() {
   const troubled = several ? videos.filter((one) => one.note).length : 0;
   document.title = `${title} · whodoes`;
   byId("title").textContent = title;
-  byId("masked").hidden = !data.masked;
+  const masked = `${data.masked === "all" ? "Everyone" : "Bystanders"} masked, no sound`;
+  Object.assign(byId("masked"), { textContent: masked, hidden: !data.masked });
   byId("summary").textContent = [
     counted(events.length, "event"),
     counted(new Set(events.map((one) => one.who)).size, "person", "people"),
