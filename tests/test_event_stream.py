@@ -8,6 +8,7 @@ import pytest
 import whodoes
 from whodoes import EventStream, InputError, UsageError
 from whodoes.boxes import iou
+from whodoes.timeline.looks import Looker
 
 
 @pytest.fixture(scope="module")
@@ -160,3 +161,16 @@ def test_real_clips(shared):
     found = {(one.verb, one.object_label) for one in whodoes.events(clips / "biking-1.mpg")}
     assert ("ride", "bicycle") in found
     assert not any(one.object_label for one in whodoes.events(clips / "wave-1.avi"))
+
+
+def test_one_missed_look_in_a_still_scene_splits_nothing(stream, actor, monkeypatch):
+    look, times = Looker._scene, []
+
+    def blinking(self, moment, pixels):
+        times.append(moment.time)
+        return whodoes.Scene(480, 320) if len(times) == 2 else look(self, moment, pixels)
+
+    monkeypatch.setattr(Looker, "_scene", blinking)
+    events, people, _ = run(stream, [actor(20)] * 450)
+    assert len(times) == 3 and len(people) == 1
+    assert {(one.start, one.end) for one in events} == {(0, 18)}

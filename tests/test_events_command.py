@@ -100,7 +100,7 @@ def test_a_drawing_of_a_span_keeps_its_sound(
         (["--object", "lapptop"], "Did you mean laptop?"),
         (["--zone", "door=1,1 50,50"], "2 corners"),
         (["--draw", "a.mp4", "--overwrite"], "also an input"),
-        (["--out", "x.jsonl", "--tracks", "x.jsonl"], "two outputs"),
+        (["--out", "x.jsonl", "--tracks", "x.jsonl"], "two of the files"),
         (["--tracks", "x.xml"], "unknown format"),
         (["--blur", "all"], "none are written"),
         (["--recorded-at", "2026-05-01 14:30"], "zone"),
@@ -179,6 +179,8 @@ def test_a_password_stays_out_of_messages():
         with pytest.raises(InputError, match=r"^rtsp://127\.0\.0\.1:\d+/door: cannot be") as raised:
             next(live.read_live(address, threading.Event()))
     assert "s3cr" not in str(raised.value)
+    for rest in ("h?id=me@home&key=s3cr", "ann:s3cr?t@h/a", "h/user=ann&password=s3cr"):
+        assert "s3cr" not in live.public_name(f"srt://{rest}")
 
 
 def test_camera_names(tmp_path, monkeypatch):

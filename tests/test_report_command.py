@@ -267,3 +267,46 @@ def test_masked_photos(whodoes_command, actor, tmp_path):
         assert (likeness(drawing, actor(20), 20) > 0.4) == (not words)
     plain, masked = (next((tmp_path / one).glob("*person*")) for one in ("plain", "masked"))
     assert masked.stat().st_size < 0.85 * plain.stat().st_size
+
+
+def test_outputs_do_not_harm_each_other_or_the_inputs(
+    whodoes_command, saved, write_video, tmp_path
+):
+    write_video("a.mp4", numbered(10))
+    saved([("a.mp4", 0, "walk", None, 0, 0.2)])
+    assert whodoes_command("report", "events.jsonl", "--clips", "c").status == 0
+    for words in (
+        ["events.jsonl", "--report", "r.html", "--clips", "r_files/clips"],
+        ["events.jsonl", "--clips", "d", "--out", "d/clips.csv"],
+        ["c/clips.csv", "--clips", "c", "--overwrite"],
+    ):
+        assert whodoes_command("report", *words).status == 2
+    (tmp_path / "none.jsonl").touch()
+    assert whodoes_command("report", "none.jsonl", "--clips", "c", "--overwrite").status == 0
+    assert not list((tmp_path / "c").glob("*.mp4"))
+
+
+def test_tracks_of_an_older_video_are_refused(whodoes_command, write_video, actor):
+    write_video("a.mp4", [actor(20)] * 2)
+    whodoes_command("events", "a.mp4", *FAST, "--tracks", "t.jsonl")
+    write_video("a.mp4", [actor(250)] * 2)
+    whodoes_command("events", "a.mp4", *FAST, "--out", "e.jsonl")
+    done = whodoes_command("report", "e.jsonl", "t.jsonl")
+    assert done.status == 2 and "another version" in done.err
+
+
+def test_a_recording_that_states_no_length(whodoes_command, saved, write_video, tmp_path):
+    write_video("a.webm", numbered(10), codec="libvpx-vp9", pixels="yuv420p", live="1")
+    saved([("a.webm", 0, "walk", None, 0, 0.2)])
+    assert whodoes_command("report", "events.jsonl").status == 0
+    assert '"end":0.4' in (tmp_path / "events.html").read_text()
+
+
+def test_only_written_videos_in_an_output_folder_are_passed_over(
+    whodoes_command, write_video, actor, tmp_path
+):
+    (tmp_path / "in").mkdir()
+    write_video("in/a.mp4", [actor(20)] * 2)
+    for _ in range(2):
+        done = whodoes_command("events", "in", *FAST, "--clips", "in", "--overwrite")
+        assert done.status == 0 and {one["video"] for one in done.records} == {"in/a.mp4"}

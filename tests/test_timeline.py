@@ -19,7 +19,7 @@ from whodoes.timeline.gaze import Gaze
 from whodoes.timeline.pace import MAX_MOMENTS, Pace
 from whodoes.timeline.shots import Moment, Shots
 from whodoes.timeline.trails import Trail
-from whodoes.vocabulary import exclusive
+from whodoes.vocabulary import conflict
 from whodoes.zones import make_zones
 
 BOX = (0, 0, 10, 10)
@@ -179,7 +179,7 @@ def test_events_are_sound_whatever_the_scores(looks, step):
         assert 0 <= one.start <= one.peak + 1e-6 <= one.end + 1e-6 <= len(looks) * step + 2e-6
         assert one.start < one.end and one.score >= 0.4 and math.isfinite(one.score)
     for first, second in combinations(found, 2):
-        if first.verb == second.verb or exclusive(first.verb, second.verb):
+        if first.verb == second.verb or conflict(first.verb, False, second.verb, False, True):
             assert min(first.end, second.end) <= max(first.start, second.start) + 1e-6
     for verb in ("kick", "hold"):
         own = sorted((one for one in found if one.verb == verb), key=lambda one: one.start)

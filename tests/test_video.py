@@ -138,6 +138,7 @@ def test_written_video_keeps_times_and_colours(tmp_path, suffix, codec):
         ("a.mkv", "libx264"),
         ("a.ts", "libx264"),
         ("a.avi", "mpeg4"),
+        ("a.avi", "libx264"),
         ("a.h264", "libx264"),
     ],
 )
@@ -150,6 +151,7 @@ def test_starting_late_gives_the_same_frames(write_video, name, codec, start):
     frames = [np.roll(ramp, at, 0) * 3 for at in range(300)]
     video = write_video(name, frames, codec=codec, pixels="yuv420p", prepare=short_groups)
     whole = [one for one in read_frames(video) if one.time >= start - 1e-3]
+    assert whole[-1].time == pytest.approx(11.96)
     late = list(read_frames(video, start=start))
     assert late and [(one.index, one.time) for one in late] == [
         (one.index, one.time) for one in whole

@@ -73,6 +73,8 @@ SHARED_VERBS = {"ride", "sit", "lay"}
 BRIEF_VERBS = {"kick", "hit", "throw", "catch", "jump"}
 DEFAULT_MIN_SCORE = 0.4
 DEFAULT_LOOK_RATE = 1.0
+# In GB.
+DEFAULT_CACHE_SIZE = 2.0
 
 # What other detectors call the same things.
 _ALIASES = {
@@ -97,8 +99,19 @@ _ALIASES = {
 }
 
 
-def exclusive(first: str, second: str) -> bool:
-    return any({first, second} <= group for group in EXCLUSIVE_VERBS)
+def conflict(verb: str, has_object: bool, other: str, other_has: bool, compete: bool) -> bool:
+    """Whether a person does only one of two deeds. Asked phrases do not `compete`."""
+    if verb == other:
+        if compete and verb in BODY_ACTIONS and has_object != other_has:
+            return False  # One walks, and walks the dog.
+        return verb not in SEVERAL_OBJECT_VERBS or not (has_object and other_has)
+    if (
+        not compete
+        or (has_object and verb in BODY_ACTIONS)
+        or (other_has and other in BODY_ACTIONS)
+    ):
+        return False
+    return any({verb, other} <= group for group in EXCLUSIVE_VERBS)
 
 
 def squeezed(label: str) -> str:

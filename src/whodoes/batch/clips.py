@@ -45,7 +45,7 @@ class ClipFolder:
 
     def add(self, footage: Footage) -> Iterator[float]:
         """Gives the seconds of each frame as it is done."""
-        write = self._open()
+        write = self.open()
         for event in sorted(footage.events, key=lambda one: (one.start, one.person)):
             path, frames, first, end = self._new_path(footage, event), 0, 0.0, 0.0
             stills = footage.stills(max(0, event.start - self._pad), event.end + self._pad, event)
@@ -67,7 +67,9 @@ class ClipFolder:
                     "masked": footage.veil and footage.veil.blur,
                 }
                 write(
-                    event.to_record() | about | {"sha256": footage.sha256, "model": footage.model}
+                    event.to_record()
+                    | about
+                    | {"sha256": footage.source.sha256, "model": footage.source.model}
                 )
 
     def close(self) -> None:
@@ -80,7 +82,7 @@ class ClipFolder:
         paths = ((self._folder / Path(row.clip).name, row.clip_sha256) for row in rows)
         return [path for path, digest in paths if path.is_file() and sha256(path) == digest]
 
-    def _open(self) -> Write:
+    def open(self) -> Write:
         if self._write is None:
             for path in self._earlier:
                 path.unlink(missing_ok=True)

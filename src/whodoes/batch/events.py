@@ -10,7 +10,7 @@ from pathlib import Path
 
 from whodoes.batch.annotate import LiveDrawing
 from whodoes.batch.exports import Exports
-from whodoes.batch.footage import Footage
+from whodoes.batch.footage import Footage, Source
 from whodoes.batch.selection import Selection
 from whodoes.batch.tracks import problem_with
 from whodoes.batch.videos import VideoJob
@@ -76,7 +76,7 @@ class Watching:
                     for event in finished:
                         yield event.to_record() | provenance(digest(), self.model, self.fps)
                     if self.tracks and (frame or reached is not None):
-                        self.tracks.write(number, name, update.positions)
+                        self.tracks.write(number, name, digest(), update.positions)
                     if file and exports:
                         events += finished
                         store.add(number, update.positions)
@@ -95,26 +95,22 @@ class Watching:
                 problem = problem_with(name, error)
                 yield video_record(name) | {"error": problem}
         if file and exports and reached is not None and not self.stop.is_set():
-            about = read_about(file, self.fps)
             span = chosen.start, min(chosen.end, reached)
-            footage = Footage(
-                job,
-                number,
-                events,
-                store,
-                about,
-                digest() or "",
-                self.model,
-                exports.veil,
-                *span,
-                self.fps,
-                problem,
-            )
-            for seconds in exports.add(footage):
-                if self.stop.is_set():
+            try:
+                source = Source(
+                    read_about(file, self.fps), digest() or "", self.model, self.fps, problem
+                )
+                footage = Footage(job, number, source, events, store, exports.veil, *span)
+                for seconds in exports.add(footage):
+                    if self.stop.is_set():
+                        break
+                    yield Progress(exported=seconds)
+                else:
                     return
-                yield Progress(exported=seconds)
-        elif exports.report:
+            except InputError as error:
+                problem = problem_with(name, error)
+                yield video_record(name) | {"error": problem}
+        if exports.report:
             exports.report.add_unseen(job, events, problem or "it was interrupted.")
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from whodoes.batch.annotate import annotate
-from whodoes.batch.clips import ClipFolder
+from whodoes.batch.clips import LIST, ClipFolder
 from whodoes.batch.footage import Footage
-from whodoes.batch.report import Report
+from whodoes.batch.report import Report, page_file
 from whodoes.batch.videos import VideoJob, files_for
 from whodoes.errors import UsageError
 from whodoes.outputs.results import check_new_file
@@ -32,12 +32,16 @@ class Wanted:
 
 
 class Exports:
-    """Making one refuses any file that must not be written. Nothing is written until `add`."""
+    """Making one refuses any file that must not be written. Nothing is written until `add`.
+
+    `records` are the files of events and tracks that the same run reads or writes.
+    """
 
     def __init__(
         self,
         wanted: Wanted,
         jobs: Sequence[VideoJob],
+        records: Sequence[Path | None],
         zones: Sequence[Zone],
         verbs_chosen: bool,
         overwrite: bool,
@@ -50,14 +54,20 @@ class Exports:
         if wanted.pad and not wanted.clips:
             raise UsageError("--pad needs --clips FOLDER.")
         inputs = [job.source for job in jobs if isinstance(job.source, Path)]
+        inputs += filter(None, records)
+        files = [*records, wanted.draw, wanted.clips and wanted.clips / LIST]
+        _check_distinct([*files, wanted.report and page_file(wanted.report)])
         self.threads = hardware.threads
         self.drawings = files_for(wanted.draw, jobs, ".mp4") if wanted.draw else []
         for path in self.drawings:
             check_video_name(path)
             check_new_file(path, overwrite, inputs)
-        place = overwrite, inputs, self.threads
-        self.clips = ClipFolder(wanted.clips, wanted.pad, *place) if wanted.clips else None
-        self.report = Report(wanted.report, len(jobs), zones, *place) if wanted.report else None
+        self.clips, self.report = None, None
+        if wanted.clips:
+            self.clips = ClipFolder(wanted.clips, wanted.pad, overwrite, inputs, self.threads)
+        if wanted.report:
+            others = [*inputs, *self.drawings, *filter(None, [wanted.clips])]
+            self.report = Report(wanted.report, len(jobs), zones, overwrite, others, self.threads)
         self.veil = Veil(wanted.blur, hardware, verbs_chosen) if wanted.blur else None
 
     def __bool__(self) -> bool:
@@ -72,11 +82,21 @@ class Exports:
         if self.report:
             yield from self.report.add(footage)
 
-    def finish(self) -> None:
+    def finish(self, failed: bool, interrupted: bool = False) -> None:
+        if self.clips and not (failed or interrupted):
+            # Even with no event, the earlier clips must not pass for this run's.
+            self.clips.open()
         if self.report:
-            self.report.finish()
+            self.report.finish(interrupted)
 
     def close(self) -> None:
         for part in (self.clips, self.report, self.veil):
             if part:
                 part.close()
+
+
+def _check_distinct(paths: Sequence[Path | None]) -> None:
+    named = [path.resolve() for path in paths if path and path.suffix]
+    for path in named:
+        if named.count(path) > 1:
+            raise UsageError(f"{path}: two of the files have this name. Give each its own.")

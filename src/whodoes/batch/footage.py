@@ -37,21 +37,28 @@ class Still(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Footage:
-    """`number` is the video's key in `store`. `broken` says why it is known to end early."""
+class Source:
+    """What is known of a video's file. `broken` says why it ends early, if it does."""
 
-    job: VideoJob
-    number: int
-    events: Sequence[Event]
-    store: PositionStore
     about: About
     sha256: str
     model: str | None
+    fps: float | None
+    broken: str | None
+
+
+@dataclass(frozen=True)
+class Footage:
+    """`number` is the video's key in `store`."""
+
+    job: VideoJob
+    number: int
+    source: Source
+    events: Sequence[Event]
+    store: PositionStore
     veil: Veil | None
-    start: float = 0
-    end: float = math.inf
-    fps: float | None = None
-    broken: str | None = None
+    start: float
+    end: float
 
     @property
     def path(self) -> Path:
@@ -106,14 +113,16 @@ class Footage:
         )
 
     def _frames(self, start: float, end: float) -> Iterator[Frame]:
-        with closing(read_frames(self.path, self.fps, start=start, numbered=False)) as frames:
+        with closing(
+            read_frames(self.path, self.source.fps, start=start, numbered=False)
+        ) as frames:
             try:
                 for frame in frames:
                     if frame.time >= end - TIME_TOLERANCE:
                         return
                     yield frame
             except InputError:
-                if not self.broken:
+                if not self.source.broken:
                     raise
 
     def _frames_at(self, times: list[float]) -> Iterator[Frame]:
@@ -124,7 +133,9 @@ class Footage:
                     yield frame
                     while times and _shows(frame, times[-1]):
                         times.pop()
-                    if not times or (self.about.indexed and times[-1] - frame.time > FAR_AHEAD):
+                    if not times or (
+                        self.source.about.indexed and times[-1] - frame.time > FAR_AHEAD
+                    ):
                         break
             else:
                 return

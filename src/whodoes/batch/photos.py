@@ -15,7 +15,7 @@ from whodoes.drawing.scenes import draw_scene
 from whodoes.errors import InputError, UsageError
 from whodoes.media.listing import find_photos
 from whodoes.outputs.drawings import DrawingFolder
-from whodoes.privacy.masks import Blur, PeopleFinder, bystanders, masked
+from whodoes.privacy.masks import Blur, PeopleFinder, bystanders, is_subject, masked
 from whodoes.scene import Failure, Scene
 from whodoes.vocabulary import DEFAULT_MIN_SCORE
 
@@ -80,8 +80,12 @@ def detect_photos(
             scene, photo = detect(job.path, job.boxes, explain)
         except InputError as error:
             return Failure(job.path, error.problem), {}
-        picture = _masked(scene, photo.picture, *blur) if blur else photo.picture
-        drawings = {"": jpeg(draw_scene(scene, picture))} if folder else {}
+        if folder is None:
+            return scene, {}
+        picture = (
+            _masked(scene, photo().picture, *blur, detector.asking) if blur else photo().picture
+        )
+        drawings = {"": jpeg(draw_scene(scene, picture))}
         return scene, drawings | (_explanations(scene, picture) if explain else {})
 
     for job, (result, drawings) in zip(jobs, detector.each(jobs, work), strict=True):
@@ -91,14 +95,13 @@ def detect_photos(
         yield result
 
 
-def _masked(scene: Scene, picture: Image.Image, blur: Blur, finder: PeopleFinder) -> Image.Image:
-    """A subject is someone who does something with an object."""
+def _masked(
+    scene: Scene, picture: Image.Image, blur: Blur, finder: PeopleFinder, asking: bool
+) -> Image.Image:
+    """A subject is someone who does what was asked, or something with an object."""
     scale = np.tile(np.divide(picture.size, (scene.width, scene.height)), 2)
-    doers = (
-        link.person
-        for link in scene.interactions
-        if link.object and (link.score or 0) >= DEFAULT_MIN_SCORE
-    )
+    likely = (link for link in scene.interactions if (link.score or 0) >= DEFAULT_MIN_SCORE)
+    doers = (link.person for link in likely if is_subject(link.verb, bool(link.object), asking))
     subjects = set(doers) if blur == "bystanders" else set()
     others = {one for one in scene.boxes if one.is_person} - subjects
     shown, hidden = (
@@ -115,5 +118,8 @@ def _explanations(scene: DetectedScene, picture: Image.Image) -> dict[str, bytes
             one.verb for one in scene.interactions if (one.person, one.object) == (person, thing)
         ]
         ending = f".person{person.index}" + (f"-object{thing.index}" if thing else "")
-        drawings[ending] = jpeg(scene.explain(person, thing).over(picture).draw(*verbs[:3]))
+        maps = scene.explain(person, thing).over(picture)
+        drawings[ending] = jpeg(
+            maps.draw(*[verb for verb in verbs if verb in maps.activations][:3])
+        )
     return drawings

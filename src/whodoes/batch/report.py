@@ -42,7 +42,10 @@ def assets_folder(path: Path) -> Path:
 
 
 class Report:
-    """It is built aside, and takes the place of an earlier one only in `finish`."""
+    """It is built aside, and takes the place of an earlier one only in `finish`.
+
+    `others` are the files that the same run reads or writes.
+    """
 
     def __init__(
         self,
@@ -50,21 +53,18 @@ class Report:
         videos: int,
         zones: Sequence[Zone],
         overwrite: bool,
-        inputs: Sequence[Path],
+        others: Sequence[Path],
         threads: int | None,
     ) -> None:
         self._file, self._assets = page_file(path), assets_folder(path)
         if self._file.suffix.lower() not in (".html", ".htm") or self._file.parent.is_file():
             raise UsageError(f"{path}: end the report's name in .html, or name a folder.")
-        check_new_file(self._file, overwrite, inputs)
-        if self._assets.exists():
-            holds_input = any(
-                one.resolve().is_relative_to(self._assets.resolve()) for one in inputs
-            )
-            if holds_input or not (self._assets / MARKER).exists():
-                raise UsageError(
-                    f"{self._assets}: the report needs this folder. Choose another name."
-                )
+        check_new_file(self._file, overwrite, others)
+        inside = any(one.resolve().is_relative_to(self._assets.resolve()) for one in others)
+        if inside or (self._assets.exists() and not (self._assets / MARKER).exists()):
+            raise UsageError(f"{self._assets}: the report needs this folder. Choose another name.")
+        if self._assets.exists() and not overwrite:
+            raise UsageError(f"{self._assets}: it exists. Add --overwrite to replace it.")
         self._alone, self._zones, self._threads = videos == 1, zones, threads
         self._aside: Path | None = None
         self._videos: list[Record] = []
@@ -73,14 +73,19 @@ class Report:
 
     def add(self, footage: Footage) -> Iterator[float]:
         """Gives the seconds of each frame as it is done."""
-        number, about = len(self._videos), footage.about
+        number, about = len(self._videos), footage.source.about
         end = min(footage.end, about.duration or footage.end)
         embedded = self._alone and end - footage.start <= EMBEDDED_SECONDS
-        with closing(read_frames(footage.path, footage.fps)) as frames:
+        with closing(read_frames(footage.path, footage.source.fps)) as frames:
             height, width = next(frames).pixels.shape[:2]
-        video = {"width": width, "height": height, "start": footage.start, "note": footage.broken}
-        video |= {"sha256": footage.sha256, "model": footage.model}
-        stamp = first_stamp(footage.path) if about.playable else None
+        video = {
+            "width": width,
+            "height": height,
+            "start": footage.start,
+            "note": footage.source.broken,
+        }
+        video |= {"sha256": footage.source.sha256, "model": footage.source.model}
+        stamp = first_stamp(footage.path) if about.playable and about.duration else None
         if embedded or footage.veil or stamp is None or not 0 <= stamp <= LATEST_FIRST_FRAME:
             proxy = self._folder() / f"video-{number}.webm"
             first = None
@@ -112,14 +117,18 @@ class Report:
             )
             video["script"] = self._address(file, "", embedded=False)
         self._masked = footage.veil.blur if footage.veil else None
-        self._list(footage.job, video | {"end": end}, footage.events, thumbnails)
+        self._list(footage.job, video | {"end": round(end, 6)}, footage.events, thumbnails)
 
     def add_unseen(self, job: VideoJob, events: Sequence[Event], why: str) -> None:
         """A video that cannot be shown keeps its events, and says why."""
         end = max((one.end for one in events), default=0)
+        (self._folder() / f"video-{len(self._videos)}.webm").unlink(missing_ok=True)
         self._list(job, {"start": 0, "end": end, "note": why}, events, {})
 
-    def finish(self) -> None:
+    def finish(self, interrupted: bool) -> None:
+        """Part of a report does not replace a whole one."""
+        if interrupted and self._file.exists():
+            return
         aside = self._folder()
         zones = [{"name": zone.name, "corners": zone.corners.tolist()} for zone in self._zones]
         data = {
@@ -129,7 +138,7 @@ class Report:
             "masked": self._masked,
         }
         (written := aside / "page").write_text(page.html(data), "utf-8")
-        if self._assets.exists():
+        if (self._assets / MARKER).exists():
             shutil.rmtree(self._assets)
         written.replace(self._file)
         if any(aside.iterdir()):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from whodoes.batch.events import Progress, provenance
 from whodoes.batch.exports import Exports
-from whodoes.batch.footage import Footage
+from whodoes.batch.footage import Footage, Source
 from whodoes.batch.selection import Selection
 from whodoes.batch.tracks import problem_with
 from whodoes.batch.videos import VideoJob, unique_jobs
@@ -48,9 +48,12 @@ def load_tracks(path: Path, videos: Sequence[SavedVideo], store: PositionStore) 
         return resolved(source) if isinstance(source, Path) else source
 
     numbers = {key(one.source): number for number, one in enumerate(videos)}
-    for source, rows in groupby(read_positions(path), lambda row: row[0]):
+    remedy = "Give the tracks that were saved with those events."
+    for (source, digest), rows in groupby(read_positions(path), lambda row: row[:2]):
         if (number := numbers.get(key(source))) is not None:
-            store.add(number, (position for _, position in rows))
+            if digest and videos[number].sha256 not in (None, digest):
+                raise InputError(path, f"its tracks are of another version of {source}. {remedy}")
+            store.add(number, (position for _, _, position in rows))
     for number, saved in enumerate(videos):
         labels = store.labels(number)
         for event in saved.events:
@@ -59,7 +62,7 @@ def load_tracks(path: Path, videos: Sequence[SavedVideo], store: PositionStore) 
                 raise InputError(
                     path,
                     f"it has no such track as the event at {event.start:g} s of {saved.source} "
-                    "names. Give the tracks that were saved with those events.",
+                    f"names. {remedy}",
                 )
 
 
@@ -90,20 +93,9 @@ def export_saved(
                     zone.check_within(width, height)
                 about = read_about(Path(saved.source), saved.fps)
                 if not 0 < about.duration <= selection.start:
-                    footage = Footage(
-                        job,
-                        number,
-                        events,
-                        store,
-                        about,
-                        digest,
-                        saved.model,
-                        exports.veil,
-                        selection.start,
-                        selection.end,
-                        saved.fps,
-                        saved.error,
-                    )
+                    source = Source(about, digest, saved.model, saved.fps, saved.error)
+                    span = selection.start, selection.end
+                    footage = Footage(job, number, source, events, store, exports.veil, *span)
                     yield from (Progress(exported=seconds) for seconds in exports.add(footage))
                     shown = True
             except InputError as error:

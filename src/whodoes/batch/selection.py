@@ -13,7 +13,7 @@ from whodoes.vocabulary import OBJECTS, OTHER, object_index, squeezed
 
 @dataclass(frozen=True)
 class Selection:
-    """No `verbs` means any verb, and no `objects` any object or none."""
+    """No `verbs` means any verb, and no `objects` any object or none. Both are `squeezed`."""
 
     verbs: Collection[str] = ()
     objects: Collection[str] = ()
@@ -28,8 +28,8 @@ class Selection:
         """An event that reaches past the span is cut to it."""
         for event in events:
             if (
-                (not self.verbs or event.verb in self.verbs)
-                and (not self.objects or event.object_label in self.objects)
+                (not self.verbs or squeezed(event.verb) in self.verbs)
+                and (not self.objects or squeezed(event.object_label or "") in self.objects)
                 and (part := event.during(self.start, self.end))
                 and part.end - part.start >= self.min_duration - 1e-6
             ):
@@ -38,12 +38,12 @@ class Selection:
 
 def known_names(typed: Iterable[str], known: Collection[str], kind: str) -> set[str]:
     """Names as people type them, with commas or not. A typo must not just find nothing."""
-    spellings, names = {squeezed(name): name for name in known}, set()
+    spellings, names = set(map(squeezed, known)), set()
     for word in typed:
         for part in [word] if squeezed(word) in spellings else word.split(","):
             index = object_index(part) if kind == "object" else OTHER
             if squeezed(part) in spellings or index != OTHER:
-                names.add(spellings.get(squeezed(part)) or OBJECTS[index])
+                names.add(squeezed(part if squeezed(part) in spellings else OBJECTS[index]))
                 continue
             close = get_close_matches(part, known, 1)
             remedy = f"Did you mean {close[0]}?" if close else f"Use {', '.join(sorted(known))}."

@@ -9,6 +9,7 @@ from whodoes.errors import UsageError
 from whodoes.media.listing import VIDEO_SUFFIXES, walk
 from whodoes.media.live import is_live
 from whodoes.media.video import frame_files
+from whodoes.outputs.video import is_written
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,10 @@ def list_videos(inputs: Sequence[str], outputs: Iterable[Path | None]) -> list[V
     written = [path.resolve() for path in outputs if path]
     found: dict[str, tuple[Path, Path]] = {}
     for given in map(Path, inputs):
-        inner = [path for path in written if path != given.resolve()]
-        inner = [path for path in inner if path.is_relative_to(given.resolve())]
         videos = [
             (path, path.relative_to(given))
             for path in (walk(given, VIDEO_SUFFIXES) if given.is_dir() else ())
-            if not any(path.resolve().is_relative_to(output) for output in inner)
+            if not (any(map(path.resolve().is_relative_to, written)) and is_written(path))
         ]
         if not given.is_dir() or (not videos and frame_files(given)):
             videos = [(given, Path(given.resolve().name))]

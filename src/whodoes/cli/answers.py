@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from whodoes.cli.messages import progress_bar
+from whodoes.cli.options import Words
 from whodoes.cli.times import parse_recorded_at, parse_seconds
 from whodoes.errors import UsageError
 
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     from whodoes.outputs.results import Record
 
 log = logging.getLogger(__name__)
-
-Words = Annotated[list[str], Parameter(json_list=False, show_default=False)]
 
 
 @Parameter(name="*", group="Filters")
@@ -103,13 +102,6 @@ class Media:
         if self.recorded_at is not None and videos > 1:
             raise UsageError(f"--recorded-at is the start of one video, and there are {videos}.")
         return None if self.recorded_at is None else parse_recorded_at(self.recorded_at)
-
-
-def check_distinct(paths: Sequence[Path | None]) -> None:
-    named = [path.resolve() for path in paths if path and path.suffix]
-    for path in named:
-        if named.count(path) > 1:
-            raise UsageError(f"{path}: two outputs have this name. Give each its own.")
 
 
 def write_results(

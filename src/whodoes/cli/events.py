@@ -9,8 +9,8 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from whodoes.cli.answers import Filters, Media, check_distinct, say_done, write_results
-from whodoes.cli.options import Device, Out, Overwrite, Threads
+from whodoes.cli.answers import Filters, Media, say_done, write_results
+from whodoes.cli.options import Device, Out, Overwrite, Questions, Threads
 from whodoes.errors import InputError, UsageError
 from whodoes.vocabulary import DEFAULT_LOOK_RATE, DEFAULT_MIN_SCORE, OBJECTS
 
@@ -31,6 +31,7 @@ def events(
     fps: float | None = None,
     filters: Filters | None = None,
     media: Media | None = None,
+    questions: Questions | None = None,
     overwrite: Overwrite = False,
     threads: Threads = None,
     device: Device = "cpu",
@@ -74,7 +75,6 @@ def events(
         raise UsageError(
             "--report and --clips read a video again, and live input cannot be. Use --draw."
         )
-    check_distinct([out, tracks, *wanted.paths])
     check_results_file(out, overwrite, files)
     track_files = _track_files(tracks, jobs, overwrite, files) if tracks else []
     stream = EventStream(
@@ -86,18 +86,27 @@ def events(
         background=True,
         threads=threads,
         device=device,
+        **(questions or Questions()).settings(),
     )
     selection, clock = filters.selection(stream.verbs, OBJECTS), media.clock(len(jobs))
     hardware = Hardware(threads, device)
     with ExitStack() as stack:
         stop = stack.enter_context(_stop_on_signals())
-        exports = Exports(wanted, jobs, stream.zones, bool(selection.verbs), overwrite, hardware)
+        exports = Exports(
+            wanted,
+            jobs,
+            [out, tracks],
+            stream.zones,
+            bool(selection.verbs) or stream.asking,
+            overwrite,
+            hardware,
+        )
         stack.enter_context(closing(exports))
         writer = stack.enter_context(closing(TrackFiles(track_files))) if tracks else None
         watching = Watching(stream, stream.model_name, selection, writer, exports, fps, clock, stop)
         seconds = _seconds(files, fps, selection.start, selection.end)
         count, failed = write_results(watching.run(jobs), out, seconds)
-        exports.finish()
+        exports.finish(failed > 0, stop.is_set())
     if stop.is_set():
         raise KeyboardInterrupt
     if failed < len(jobs) or count:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from whodoes.cli.messages import progress
-from whodoes.cli.options import Device, Out, Overwrite, Threads
+from whodoes.cli.options import Device, Out, Overwrite, Questions, Threads
 from whodoes.errors import UsageError
 from whodoes.vocabulary import DEFAULT_MIN_SCORE
 
@@ -21,6 +21,7 @@ def detect(
     boxes: Path | None = None,
     explain: bool = False,
     blur: Literal["bystanders", "all"] | None = None,
+    questions: Questions | None = None,
     overwrite: Overwrite = False,
     threads: Threads = None,
     device: Device = "cpu",
@@ -62,7 +63,10 @@ def detect(
             f"--{'blur' if blur else 'explain'} needs --draw FOLDER, for its pictures."
         )
     check_results_file(out, overwrite, [*photos, *filter(None, [boxes])])
-    detector = Detector(model, min_score=min_score, threads=threads, device=device)
+    settings = (questions or Questions()).settings()
+    if explain and (settings["ask"] or settings["vocabulary"] != "default"):
+        raise UsageError("--explain draws GTNet's own verbs. Leave out --ask and --vocabulary.")
+    detector = Detector(model, min_score=min_score, threads=threads, device=device, **settings)
     jobs = list_jobs(photos, boxes, draw)
     folder = DrawingFolder(draw, (job.path for job in jobs)) if draw else None
     finder = PeopleFinder(Hardware(threads, device), min(detector.workers, len(jobs)))

@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from whodoes.cli.answers import Filters, Media, check_distinct, say_done, write_results
+from whodoes.cli.answers import Filters, Media, say_done, write_results
 from whodoes.cli.options import Device, Overwrite, Threads
 from whodoes.errors import UsageError
 from whodoes.vocabulary import OBJECTS, VERBS
@@ -50,7 +50,6 @@ def report(
         wanted = replace(wanted, report=events.with_suffix(".html"))
     if tracks is None and (zones or wanted.draw or wanted.blur == "bystanders"):
         raise UsageError("--zone, --draw and --blur bystanders need the boxes. Add --tracks FILE.")
-    check_distinct([out, *wanted.paths])
     check_results_file(out, overwrite, [events, *filter(None, [tracks])])
     videos = read_events(events)
     saved = [event for video in videos for event in video.events]
@@ -58,9 +57,11 @@ def report(
         {*VERBS, *(one.verb for one in saved)},
         {*OBJECTS, *(one.object_label for one in saved if one.object_label)},
     )
+    # An asked phrase is no body action that everybody does.
+    chosen = bool(selection.verbs) or not any(one.verb in VERBS for one in saved)
     jobs, clock = saved_jobs(videos), media.clock(len(videos))
     exports = Exports(
-        wanted, jobs, zones, bool(selection.verbs), overwrite, Hardware(threads, device)
+        wanted, jobs, [events, tracks, out], zones, chosen, overwrite, Hardware(threads, device)
     )
     with closing(PositionStore()) as store:
         if tracks:
@@ -68,6 +69,6 @@ def report(
         with closing(exports):
             results = export_saved(videos, jobs, store, selection, zones, clock, exports)
             count, failed = write_results(results, out, None, silent=out is None)
-            exports.finish()
+            exports.finish(failed > 0)
     say_done(count, [out, *wanted.paths])
     return int(failed > 0)

@@ -86,6 +86,7 @@ class _PositionRecord(BaseModel):
     box: Box
     score: Number = 1
     visible: bool = True
+    sha256: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -124,10 +125,12 @@ def read_events(path: Path) -> list[SavedVideo]:
     return list(videos.values())
 
 
-def read_positions(path: Path) -> Iterator[tuple[Path | str, Position]]:
+def read_positions(path: Path) -> Iterator[tuple[Path | str, str | None, Position]]:
+    """Each with its video, and with that video's hash if it is the first."""
     source = cache(partial(_source, path))
     for one in _records(path, _PositionRecord, ("video", "time", "target", "label", "x1")):
         yield (
             source(one.video, one.live),
+            one.sha256,
             Position(one.frame, one.time, one.target, one.label, one.box, one.score, one.visible),
         )

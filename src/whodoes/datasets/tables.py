@@ -47,7 +47,9 @@ def _find_header(
     for number, line in enumerate(lines, 1):
         for delimiter in ",;\t":
             cells = next(csv.reader([line], delimiter=delimiter))
-            if set(wanted) <= set(names := [cell.strip().lower() for cell in cells]):
+            if set(wanted) <= set(
+                names := [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
+            ):
                 return delimiter, number, names
     raise InputError(path, f"no header names {', '.join(wanted)}. See docs/formats.md.")
 

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from whodoes import boxes as geometry
-from whodoes.detect.model import InteractionModel
 from whodoes.detect.pipeline import Candidates
 from whodoes.detect.proposals import Proposals
 from whodoes.scene import Detection, Interaction
-from whodoes.vocabulary import OBJECTS, PERSON, SEVERAL_OBJECT_VERBS, SHARED_VERBS, exclusive
+from whodoes.vocabulary import OBJECTS, PERSON, SHARED_VERBS, conflict
 
 # A box that takes part in nothing is listed from this score up.
 MIN_IDLE_SCORE = 0.7
@@ -29,9 +28,22 @@ class Link(NamedTuple):
     score: float
 
 
+class Terms(NamedTuple):
+    """The verbs of an answer, and which label index can go with which: (labels, verbs).
+
+    The `objectless` are worth reporting with no object. The `trained` are GTNet's own, which
+    compete with each other. Without any, each verb is judged alone.
+    """
+
+    verbs: tuple[str, ...]
+    possible: np.ndarray
+    objectless: tuple[str, ...]
+    trained: tuple[str, ...]
+
+
 def answer(
     candidates: Candidates,
-    model: InteractionModel,
+    terms: Terms,
     min_score: float,
     given: Sequence[Detection] | None,
     rivals: bool = False,
@@ -41,13 +53,12 @@ def answer(
     `rivals` keeps links that exclude each other, for a caller that decides over many frames.
     """
     found = candidates.proposals
-    links = ranked_links(candidates, model.description.verbs, min_score)
+    links = ranked_links(candidates, terms.verbs, min_score)
     if min_score > 0:
-        alone = model.description.objectless_verbs
-        links = [link for link in links if link.thing >= 0 or link.verb in alone]
-        if given is None:
-            links = one_box_each(_one_name_each(links, found, model), found.boxes)
-        links = consistent(links, found.boxes, rivals)
+        links = [link for link in links if link.thing >= 0 or link.verb in terms.objectless]
+        if given is None and terms.trained:
+            links = one_box_each(_one_name_each(links, found, terms), found.boxes)
+        links = consistent(links, found.boxes, rivals, bool(terms.trained))
     if given is None:
         listed = _listed(found, links) if min_score > 0 else list(range(len(found)))
         listed.sort(key=lambda at: (found.labels[at] != PERSON, found.boxes[at, 0]))
@@ -86,7 +97,7 @@ def _twin(found: Proposals, at: int, others: list[int]) -> int | None:
     return others[same.argmax()] if same.any() else None
 
 
-def _one_name_each(links: list[Link], found: Proposals, model: InteractionModel) -> list[Link]:
+def _one_name_each(links: list[Link], found: Proposals, terms: Terms) -> list[Link]:
     """Something that may be a cup or a glass is whichever its best interaction takes it for."""
     named: list[int] = []
     kept = []
@@ -94,9 +105,7 @@ def _one_name_each(links: list[Link], found: Proposals, model: InteractionModel)
         if link.thing >= 0 and link.thing not in named:
             if (twin := _twin(found, link.thing, named)) is None:
                 named.append(link.thing)
-            elif model.lexicon.possible[
-                found.labels[twin], model.description.verbs.index(link.verb)
-            ]:
+            elif terms.possible[found.labels[twin], terms.verbs.index(link.verb)]:
                 link = link._replace(thing=twin)
             else:
                 continue
@@ -118,14 +127,18 @@ def one_box_each(links: list[Link], boxes: geometry.Floats) -> list[Link]:
     return [link for link in links if link.person not in doubles]
 
 
-def consistent(links: Sequence[Link], boxes: geometry.Floats, rivals: bool = False) -> list[Link]:
+def consistent(
+    links: Sequence[Link], boxes: geometry.Floats, rivals: bool = False, compete: bool = True
+) -> list[Link]:
     """Each link, unless a better one of the same person repeats or excludes it."""
 
     def clash(link: Link, better: Link) -> bool:
-        if link.verb != better.verb:
-            return not rivals and exclusive(link.verb, better.verb)
-        if min(link.thing, better.thing) < 0 or link.verb not in SEVERAL_OBJECT_VERBS:
-            return not rivals or link.thing == better.thing
+        if link.verb == better.verb and link.thing == better.thing:
+            return True
+        if conflict(link.verb, link.thing >= 0, better.verb, better.thing >= 0, compete):
+            return not rivals
+        if link.verb != better.verb or min(link.thing, better.thing) < 0:
+            return False
         return bool(geometry.iou(boxes[link.thing], boxes[better.thing]) > SAME_ROLE_IOU)
 
     kept, by_person = [], defaultdict[int, list[Link]](list)

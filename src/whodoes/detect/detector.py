@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -11,19 +11,24 @@ from typing import TypeVar
 import numpy as np
 from PIL import Image
 
+from whodoes.boxes import Floats
 from whodoes.detect.answer import answer
 from whodoes.detect.explain import Explainer, Explanation
-from whodoes.detect.given import GivenBoxes, read_given
+from whodoes.detect.given import Given, GivenBoxes, read_given
 from whodoes.detect.model import InteractionModel
-from whodoes.detect.pipeline import Pipeline
+from whodoes.detect.pipeline import Candidates, Pipeline
+from whodoes.detect.recall import Recall, content_of
 from whodoes.drawing.pictures import jpeg
 from whodoes.drawing.scenes import draw_scene
 from whodoes.errors import InputError, UsageError
 from whodoes.media.photo import Photo, PhotoSource, read_photo
+from whodoes.phrases.lexis import Vocabulary, choose_lexis
+from whodoes.phrases.wording import checked
+from whodoes.runtime.lazy import Lazy
 from whodoes.runtime.network import Hardware
 from whodoes.runtime.parallel import ordered_map
 from whodoes.scene import Detection, Failure, Interaction, Scene
-from whodoes.vocabulary import DEFAULT_MIN_SCORE
+from whodoes.vocabulary import DEFAULT_CACHE_SIZE, DEFAULT_MIN_SCORE
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
@@ -63,13 +68,20 @@ class Detector:
 
     `model` is "default", "fast" or a model's folder. Interactions under `min_score` are left out,
     and 0 keeps every candidate. The networks load when they are first needed.
+
+    With `ask`, the answer holds those phrases alone. `cache` is a folder of at most `cache_size`
+    GB that keeps what the networks saw, so that another question of the same photos is quick.
     """
 
     def __init__(
         self,
         model: str | Path = "default",
         *,
+        ask: str | Iterable[str] | None = None,
+        vocabulary: Vocabulary = "default",
         min_score: float = DEFAULT_MIN_SCORE,
+        cache: str | Path | None = None,
+        cache_size: float = DEFAULT_CACHE_SIZE,
         threads: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -77,21 +89,22 @@ class Detector:
             raise UsageError(f"the minimum score must be from 0 to 1, not {min_score}.")
         self.min_score = min_score
         hardware = Hardware(threads, device)
-        self._model = InteractionModel(model)
+        self.model = InteractionModel(model)
+        phrases = () if ask is None else checked(ask)
+        self._lexis = choose_lexis(self.model, phrases, vocabulary, hardware)
+        self.terms, self.asking = self._lexis.terms, bool(phrases)
+        self._recall = (
+            None if cache is None else Recall(Path(cache), cache_size, self.model, hardware)
+        )
         self.workers = min(hardware.cores, MAX_WORKERS)
         shared = replace(hardware, threads=hardware.cores // self.workers)
-        self._one_at_a_time = self._side_by_side = Pipeline(self._model, hardware)
+        self._one_at_a_time = self._side_by_side = Pipeline(self.model, hardware)
         if self.workers > 1 and not hardware.on_gpu:
-            self._side_by_side = Pipeline(self._model, shared)
+            self._side_by_side = Pipeline(self.model, shared)
 
     @property
     def verbs(self) -> tuple[str, ...]:
-        return self._model.description.verbs
-
-    @property
-    def model_name(self) -> str:
-        """Its name, and the start of its weights' hash."""
-        return self._model.name
+        return self.terms.verbs
 
     def __call__(
         self, photo: PhotoSource, boxes: GivenBoxes | None = None, *, explain: bool = False
@@ -101,7 +114,7 @@ class Detector:
         Each of `boxes` is {"label", "box", "score"} or (label, box, score), the score optional.
         `explain` keeps what `scene.explain` needs.
         """
-        return self._detect(self._one_at_a_time, photo, boxes, explain)[0]
+        return self._detect(False, photo, boxes, explain)[0]
 
     def many(self, photos: Iterable[PhotoSource]) -> Iterator[DetectedScene | Failure]:
         """Each photo's result, in order. Faster than a loop: each core takes its own photos."""
@@ -125,36 +138,76 @@ class Detector:
         """`work(detect, job)` for each job on the workers, in order, for work beyond detecting."""
         waiting = iter(jobs)
         first = list(islice(waiting, 2))
-        pipeline = self.pipeline(side_by_side=len(first) > 1)
 
         def detect(
             source: PhotoSource, boxes: GivenBoxes | None, explain: bool
-        ) -> tuple[DetectedScene, Photo]:
-            return self._detect(pipeline, source, boxes, explain)
+        ) -> tuple[DetectedScene, Lazy[Photo]]:
+            return self._detect(len(first) > 1, source, boxes, explain)
 
         yield from ordered_map(lambda job: work(detect, job), chain(first, waiting), self.workers)
 
-    def pipeline(self, side_by_side: bool) -> Pipeline:
-        """The networks on every core, or on the share of one of the `workers`."""
-        return self._side_by_side if side_by_side else self._one_at_a_time
+    def candidates(
+        self,
+        source: Path | Photo,
+        given: Given | None = None,
+        regions: Sequence[Floats] = (),
+        *,
+        asking: bool,
+        side_by_side: bool,
+        eager: bool = True,
+        photo: Lazy[Photo] | None = None,
+    ) -> Candidates:
+        """What the networks see, from the cache if it is there. `photo` reads the `source`.
+
+        `side_by_side` uses one worker's share of the cores. With a cache, `eager` also prepares for
+        the phrases that may be asked later.
+        """
+        photo = photo or Lazy(lambda: source if isinstance(source, Photo) else read_photo(source))
+        pipeline = self._side_by_side if side_by_side else self._one_at_a_time
+        proposals, recall = given.proposals if given else None, self._recall
+        if recall is None:
+            return pipeline(photo(), proposals, regions, asking)
+        content = content_of(
+            source if isinstance(source, Path) else None, photo, proposals, regions
+        )
+        if (seen := recall.get(content, asking)) is None:
+            seen = pipeline(photo(), proposals, regions, asking)
+            recall.put(content, asking, seen)
+            if eager and self.model.reads_words and not asking:
+                recall.put(content, True, pipeline(photo(), seen.proposals, regions, asking=True))
+        return seen
+
+    def scene(
+        self, seen: Candidates, given: Given | None, min_score: float, rivals: bool = False
+    ) -> Scene:
+        """The `answer` in this detector's terms."""
+        scores = self._lexis.scores(seen) if len(seen.pairs) else seen.scores
+        own = given.detections if given else None
+        found = answer(replace(seen, scores=scores), self.terms, min_score, own, rivals)
+        return Scene(seen.width, seen.height, *found)
 
     def _detect(
-        self, pipeline: Pipeline, source: PhotoSource, boxes: GivenBoxes | None, explain: bool
-    ) -> tuple[DetectedScene, Photo]:
-        photo, path = read_photo(source), _path(source)
-        given = None if boxes is None else read_given(boxes, photo.width, photo.height)
-        candidates = pipeline(photo, given.proposals if given else None)
+        self, side_by_side: bool, source: PhotoSource, boxes: GivenBoxes | None, explain: bool
+    ) -> tuple[DetectedScene, Lazy[Photo]]:
+        photo, path, explainer = Lazy(lambda: read_photo(source)), _path(source), None
+        given = None if boxes is None else read_given(boxes, photo().width, photo().height)
+        if explain:
+            pipeline = self._side_by_side if side_by_side else self._one_at_a_time
+            seen = pipeline(photo(), given.proposals if given else None, asking=self.asking)
+            explainer = Explainer(pipeline, photo(), seen)
+        else:
+            seen = self.candidates(
+                path or photo(), given, asking=self.asking, side_by_side=side_by_side, photo=photo
+            )
+        scene = self.scene(seen, given, self.min_score)
         return DetectedScene(
-            photo.width,
-            photo.height,
-            *answer(candidates, self._model, self.min_score, given.detections if given else None),
-            image=path,
-            _picture=path.absolute() if path else jpeg(photo.picture),
-            _explainer=Explainer(pipeline, photo, candidates) if explain else None,
+            *(scene.width, scene.height, scene.boxes, scene.interactions, path),
+            _picture=path.absolute() if path else jpeg(photo().picture),
+            _explainer=explainer,
         ), photo
 
 
-Detect = Callable[[PhotoSource, GivenBoxes | None, bool], tuple[DetectedScene, Photo]]
+Detect = Callable[[PhotoSource, GivenBoxes | None, bool], tuple[DetectedScene, Lazy[Photo]]]
 
 
 def _path(source: PhotoSource) -> Path | None:

@@ -59,10 +59,9 @@ class Explainer:
     def __call__(self, person: Detection, thing: Detection | None) -> Explanation:
         found, model = self.candidates.proposals, self.pipeline.model
         chosen = [self._place(one) for one in (person, thing) if one]
-        window, features, _ = next(
-            view for view in self.candidates.views if len(view[0].owns(found.boxes[chosen[:1]]))
-        )
-        if features is None or chosen[0] not in found.people:
+        views = (view for view in self.candidates.views if chosen[0] in view.people)
+        window, features, _ = next(views, (None, None, None))
+        if window is None or features is None:
             raise UsageError("only a person can be explained, by a model that reads pixels.")
         pair = np.array([[0, 1 if thing else -1]])
         inputs = self.pipeline.inputs(found[np.array(chosen)], pair, window, features)

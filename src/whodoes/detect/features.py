@@ -7,7 +7,7 @@ import numpy as np
 
 from whodoes import boxes as geometry
 from whodoes.boxes import Floats
-from whodoes.detect.proposals import BoxFinder, Proposals
+from whodoes.detect.proposals import SURE_PERSON_SCORE, BoxFinder, Proposals
 from whodoes.media.photo import Photo
 from whodoes.runtime.lazy import Lazy
 from whodoes.runtime.network import Hardware
@@ -15,7 +15,7 @@ from whodoes.runtime.store import load_pretrained
 
 Backbone: TypeAlias = Literal["siglip", "detr"]
 
-SIGLIP_SIZE = (224, 224)
+SIGLIP_SIZE, WIDTH = (224, 224), 768
 VIEW_MARGIN = 0.2
 EMBEDDING_MARGIN = 0.1
 
@@ -54,12 +54,8 @@ class Eyes:
         self._tower = Lazy(lambda: load_pretrained("siglip-image", hardware))
         self._pooling = Lazy(lambda: load_pretrained("siglip-pooling", hardware))
 
-    def look(
-        self, photo: Photo, window: Floats, given: Proposals | None = None
-    ) -> tuple[Proposals, FeatureMap | None]:
-        """What is in a window, unless it is given, and its feature map if a person is there."""
-        if given is not None:
-            return given, self.features(photo, window, given)
+    def look(self, photo: Photo, window: Floats) -> tuple[Proposals, FeatureMap | None]:
+        """What is in a window, and its feature map if a person is there."""
         found, cells = self.finder()(photo, window)
         return found, self.features(photo, window, found, cells)
 
@@ -71,7 +67,9 @@ class Eyes:
             return None
         if self.backbone == "detr":
             return FeatureMap(self.finder()(photo, window)[1] if cells is None else cells, window)
-        view = view_of_people(found, window)
+        return self.siglip_features(photo, view_of_people(found, window))
+
+    def siglip_features(self, photo: Photo, view: Floats) -> FeatureMap:
         return FeatureMap(self._tower()(pictures=photo.crop(view, SIGLIP_SIZE)[None])[0][0], view)
 
     def embed(self, features: FeatureMap, coverage: Floats) -> Floats:
@@ -82,8 +80,20 @@ class Eyes:
         return self._pooling()(tokens=tokens, coverage=coverage.astype(np.float32))[0]
 
     def embed_boxes(self, features: FeatureMap, boxes: Floats) -> Floats:
-        sizes = geometry.sizes(boxes)
-        wider = sizes + 2 * EMBEDDING_MARGIN * sizes.max(1, keepdims=True)
-        return self.embed(
-            features, features.coverage(geometry.around(geometry.centres(boxes), wider))
-        )
+        return self.embed(features, features.coverage(_widened(boxes)))
+
+    def embed_people(self, features: FeatureMap, boxes: Floats, everyone: Proposals) -> Floats:
+        """Each person and the view around them, in equal parts, less any larger person's cells."""
+        others = everyone.boxes[everyone.scores >= SURE_PERSON_SCORE]
+        larger = geometry.areas(others) > geometry.areas(boxes)[:, None]
+        covered = features.coverage(others)
+        free = 1 - 0.98 * np.array([covered[own].max(0, initial=0) for own in larger])
+        regions = np.concatenate([features.coverage(_widened(boxes)) * free, free])
+        both = self.embed(features, regions).reshape(2, len(boxes), -1).sum(0)
+        return np.asarray(both / np.linalg.norm(both, axis=1, keepdims=True))
+
+
+def _widened(boxes: Floats) -> Floats:
+    sizes = geometry.sizes(boxes)
+    wider = sizes + 2 * EMBEDDING_MARGIN * sizes.max(1, keepdims=True)
+    return geometry.around(geometry.centres(boxes), wider)

@@ -56,6 +56,11 @@ class InteractionModel:
         # So small that a second thread, or a GPU, would cost more than it saves.
         self._graph = folder.graph(weights, threads=1)
 
+    @property
+    def reads_words(self) -> bool:
+        """Whether its features are SigLIP's, which share a space with phrases."""
+        return self.description.backbone == "siglip" and self.description.network.pixels
+
     def run(self, batch: Inputs) -> list[Floats]:
         """`GTNet.forward`."""
         return self._graph(verbs=self.lexicon.verbs, **batch)

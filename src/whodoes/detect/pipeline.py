@@ -1,6 +1,6 @@
 """One photo through the networks: every candidate pair, scored for every verb."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ import numpy as np
 from whodoes import boxes as geometry
 from whodoes.boxes import Floats, Indices
 from whodoes.detect import zoom
-from whodoes.detect.features import Eyes, FeatureMap
+from whodoes.detect.features import WIDTH, Eyes, FeatureMap
+from whodoes.detect.groups import groups
 from whodoes.detect.model import InteractionModel
 from whodoes.detect.pairing import Inputs, choose_pairs, layout_inputs, pixel_inputs
 from whodoes.detect.proposals import Proposals, merge_duplicates
@@ -26,14 +27,28 @@ class View(NamedTuple):
     people: Indices
 
 
+class Place(NamedTuple):
+    """A window, the detector's cells if it saw that window, and the people who belong to it."""
+
+    window: Window
+    cells: Floats | None
+    people: Indices
+
+
 @dataclass(frozen=True)
 class Candidates:
-    """`pairs` index `proposals`, with -1 for the null object. `scores` are (pairs, verbs)."""
+    """`pairs` index `proposals`, with -1 for the null object. `scores` are (pairs, verbs).
 
+    `embeddings` has a row for each of the proposals' people, if the model reads words.
+    """
+
+    width: int
+    height: int
     proposals: Proposals
     pairs: Indices
     scores: Floats
-    views: list[View]
+    embeddings: Floats | None
+    views: Sequence[View] = ()
 
 
 class Pipeline:
@@ -44,42 +59,60 @@ class Pipeline:
         self.eyes = Eyes(backbone, about.detector_pixels, hardware)
 
     def __call__(
-        self, photo: Photo, given: Proposals | None, regions: Sequence[Floats] = ()
+        self,
+        photo: Photo,
+        given: Proposals | None,
+        regions: Sequence[Floats] = (),
+        asking: bool = False,
     ) -> Candidates:
-        """With `regions`, only the people in those boxes are scored, and seen in full detail."""
-        proposals, views = (
-            self._zoom(photo, given, regions) if regions else self._survey(photo, given)
-        )
+        """With `regions`, only the people in those boxes are scored, and seen in full detail.
+
+        `asking` gives prominent people a view each: a phrase has only the pixels to go by.
+        """
+        found, places = self._zoom(photo, given, regions) if regions else self._survey(photo, given)
+        views = [view for place in places for view in self._views(photo, found, place, asking)]
         all_pairs = [np.zeros((0, 2), np.int64)]
         scores: list[Floats] = [np.zeros((0, len(self.model.description.verbs)))]
+        embeddings = np.zeros((len(found), WIDTH), np.float16)
         for window, features, owned in views:
-            if len(owned):
-                near = window.touches(proposals.boxes)
-                pairs = choose_pairs(proposals[near])
-                inputs = self.inputs(proposals[near], pairs, window, features)
-                own = np.isin(near[pairs[:, 0]], owned)
-                all_pairs.append(np.append(near, -1)[pairs[own]])
-                scores.append(self.model.scores(inputs)[own])
-        return Candidates(proposals, np.concatenate(all_pairs), np.concatenate(scores), views)
+            near = window.touches(found.boxes)
+            pairs = choose_pairs(found[near])
+            inputs = self.inputs(found[near], pairs, window, features)
+            own = np.isin(near[pairs[:, 0]], owned)
+            all_pairs.append(np.append(near, -1)[pairs[own]])
+            scores.append(self.model.scores(inputs)[own])
+            if features and self.model.reads_words:
+                everyone = found[found.people]
+                embeddings[owned] = self.eyes.embed_people(features, found.boxes[owned], everyone)
+        words = embeddings[found.people] if self.model.reads_words else None
+        scored = np.concatenate(all_pairs), np.concatenate(scores)
+        return Candidates(photo.width, photo.height, found, *scored, words, views)
 
-    def _survey(self, photo: Photo, given: Proposals | None) -> tuple[Proposals, list[View]]:
-        seen, parts = [], []
-        for window in split(photo.width, photo.height):
-            shown = None if given is None else given[window.touches(given.boxes)]
-            found, features = self.eyes.look(photo, window.box, shown)
-            seen.append((window, features))
-            parts.append(found[window.owns(found.boxes)])
-        proposals = Proposals.join(parts) if given is None else given
-        if given is None and len(parts) > 1:
-            proposals = merge_duplicates(proposals)
+    def _views(self, photo: Photo, found: Proposals, place: Place, asking: bool) -> Iterator[View]:
+        window, cells, people = place
+        if len(people) and asking:
+            for view, members in groups(found[people], window.box):
+                yield View(window, self.eyes.siglip_features(photo, view), people[members])
+        elif len(people):
+            yield View(window, self.eyes.features(photo, window.box, found[people], cells), people)
+
+    def _survey(self, photo: Photo, given: Proposals | None) -> tuple[Proposals, list[Place]]:
+        windows = split(photo.width, photo.height)
+        cells: list[Floats | None] = [None] * len(windows)
+        if (proposals := given) is None:
+            found, cells[:] = zip(
+                *(self.eyes.finder()(photo, one.box) for one in windows), strict=True
+            )
+            parts = [own[one.owns(own.boxes)] for one, own in zip(windows, found, strict=True)]
+            proposals = merge_duplicates(Proposals.join(parts)) if len(parts) > 1 else parts[0]
         return proposals, [
-            View(window, features, np.intersect1d(window.owns(proposals.boxes), proposals.people))
-            for window, features in seen
+            Place(window, own, np.intersect1d(window.owns(proposals.boxes), proposals.people))
+            for window, own in zip(windows, cells, strict=True)
         ]
 
     def _zoom(
         self, photo: Photo, given: Proposals | None, regions: Sequence[Floats]
-    ) -> tuple[Proposals, list[View]]:
+    ) -> tuple[Proposals, list[Place]]:
         """Each person is scored in the closest window that shows them whole."""
         chosen = zoom.lenses(photo.frame, regions, self.model.description.detector_pixels)
         cells: list[Floats | None] = [None] * len(chosen)
@@ -93,12 +126,10 @@ class Pipeline:
             proposals, within = proposals[np.flatnonzero(within)], within[within]
         people = proposals.people[within[proposals.people]]
         closest = zoom.closest(proposals.boxes[people], chosen, photo.frame)
-        views = []
-        for at, lens in enumerate(chosen):
-            owned = people[closest == at]
-            features = self.eyes.features(photo, lens.box, proposals[owned], cells[at])
-            views.append(View(Window(lens.box, lens.box), features, owned))
-        return proposals, views
+        return proposals, [
+            Place(Window(lens.box, lens.box), cells[at], people[closest == at])
+            for at, lens in enumerate(chosen)
+        ]
 
     def inputs(
         self, found: Proposals, pairs: Indices, window: Window, features: FeatureMap | None

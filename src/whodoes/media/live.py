@@ -37,8 +37,11 @@ def is_live(source: object) -> bool:
 
 
 def public_name(source: str) -> str:
-    """Without the password, or the query that may hold a key."""
-    return re.sub(r"(?<=://).*@", "", source, count=1).partition("?")[0]
+    """Without the password, or any parameter, which may hold a key."""
+    scheme, mark, rest = source.partition("://")
+    login, _, place = rest.rpartition("@")
+    # Such an "@" may end a password, or stand inside a parameter.
+    return scheme + mark + ("…" if "?" in login else re.split(r"[?;&=]", place)[0])
 
 
 def read_live(source: str, stop: threading.Event) -> Generator[Frame, None, None]:

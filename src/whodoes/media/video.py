@@ -20,11 +20,13 @@ from whodoes.errors import InputError, UsageError
 from whodoes.event import TIME_TOLERANCE
 from whodoes.media.listing import natural
 from whodoes.media.photo import SUFFIXES, read_pixels
-from whodoes.media.seeking import is_indexed, seek, stamps_until
+from whodoes.media.seeking import is_indexed, seek, stamp_of, stamps_until
 
 DEFAULT_FPS = 30.0
 # In seconds. An earlier start is reached by decoding.
 SEEK_FROM = 2
+# In frames: how far back a stamp may step without starting a new clock.
+JITTER = 2.5
 # 16K.
 MAX_FRAME_PIXELS = 15360 * 8640
 # A file that ends this many seconds before it says it does was cut short.
@@ -108,7 +110,7 @@ def first_stamp(path: Path) -> float | None:
     """The file's own timestamp of its first frame, from which all times count."""
     with open_video(path) as container, suppress(av.FFmpegError):
         for frame in container.decode(picture_stream(path, container)):
-            return frame.time
+            return stamp_of(container, frame)
     return None
 
 
@@ -128,9 +130,11 @@ def _land(path: Path, container: InputContainer, start: float, numbered: bool) -
 
 
 def frame_files(folder: Path) -> list[Path]:
-    paths = [
-        one for one in folder.iterdir() if one.suffix.lower() in SUFFIXES and one.name[0] != "."
-    ]
+    try:
+        paths = [one for one in folder.iterdir() if one.suffix.lower() in SUFFIXES]
+    except OSError as error:
+        raise InputError(folder, f"{str(error.strerror).lower()}. Check its permissions.") from None
+    paths = [one for one in paths if one.name[0] != "."]
     return sorted(paths, key=lambda path: natural(path.name))
 
 
@@ -180,11 +184,13 @@ def decoded_frames(
     (count, origin), time, lasts, problem = landing or (0, 0.0), -step, step, None
     try:
         for frame in _decode(container, stream, live):
-            stamp = frame.time
-            if stamp is not None and (not (count or landing) or stamp - origin <= time):
+            stamp, first = stamp_of(container, frame), not (count or landing)
+            if stamp is not None and (first or stamp - origin < time - JITTER * step):
                 # The first frame, or a clock that jumps back, as where recordings were joined.
                 origin = stamp - (time + step)
-            time = time + step if stamp is None else stamp - origin
+            # A stamp that only repeats moves no other frame, so a seek finds the same times.
+            due = time + step if stamp is None else stamp - origin
+            time = due if due > time else time + 2 * TIME_TOLERANCE
             lasts = float(frame.duration * frame.time_base) if frame.time_base else step
             yield Frame(count, round(time, 6), upright.converter(frame), lasts or step)
             count += 1

@@ -41,4 +41,6 @@ def _lines(record: Record) -> list[str]:
 
 _HEADING = _LINE.format("FRAME", "TIME", "TARGET", "BOX", "SCORE")
 SIGHTINGS = Layout([*_COLUMNS, "name", "video", "error"], _rows, _HEADING, _lines)
-POSITIONS = replace(SIGHTINGS, columns=["video", *_COLUMNS[:3], "label", *_COLUMNS[3:], "live"])
+POSITIONS = replace(
+    SIGHTINGS, columns=["video", *_COLUMNS[:3], "label", *_COLUMNS[3:], "sha256", "live"]
+)

@@ -16,16 +16,20 @@ class TrackFiles:
     def __init__(self, paths: Sequence[Path]) -> None:
         self._paths, self._stack = paths, ExitStack()
         self._write: Write | None = None
+        self._last: int | None = None
         self._mot: tuple[int, TextIO] | None = None
 
-    def write(self, number: int, video: Path | str, positions: Sequence[Position]) -> None:
+    def write(
+        self, number: int, video: Path | str, sha256: str | None, positions: Sequence[Position]
+    ) -> None:
         if self._paths[0].suffix.lower() != ".txt":
             self._write = self._write or self._stack.enter_context(
                 open_results(self._paths[0], POSITIONS)
             )
             named = video_record(video)
             for position in positions:
-                self._write(named | position.to_record())
+                first, self._last = sha256 and self._last != number, number
+                self._write(named | position.to_record() | ({"sha256": sha256} if first else {}))
             return
         if self._mot is None or self._mot[0] != number:
             self._stack.close()

@@ -1,6 +1,7 @@
 """Drawings as a video that browsers play, with the source's timing and sound."""
 
 import math
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -11,9 +12,11 @@ from av.video.stream import VideoStream
 from PIL import Image
 
 from whodoes.boxes import Pixels
-from whodoes.errors import UsageError
+from whodoes.errors import InputError, UsageError
+from whodoes.media.video import open_video
 from whodoes.outputs.sound import Sound
 
+SIGNATURE = "Written by whodoes"
 TICK = Fraction(1, 90000)
 # For each suffix: the codec, its options and the container's.
 ENCODINGS: dict[str, tuple[str, dict[str, str], dict[str, str]]] = {
@@ -28,6 +31,13 @@ _COLOURS = {"colorspace": "bt709", "color_primaries": "bt709", "color_trc": "bt7
 def check_video_name(path: Path) -> None:
     if path.suffix.lower() not in ENCODINGS:
         raise UsageError(f"{path}: unknown format. End the name in {' or '.join(ENCODINGS)}.")
+
+
+def is_written(path: Path) -> bool:
+    """Whether a `VideoWriter` made it."""
+    with suppress(InputError), open_video(path) as container:
+        return SIGNATURE in container.metadata.values()
+    return False
 
 
 class VideoWriter:
@@ -48,6 +58,7 @@ class VideoWriter:
         self._options = options | _COLOURS | {"threads": str(threads or 0)}
         path.parent.mkdir(parents=True, exist_ok=True)
         self._container = av.open(path, "w", container_options=packing)
+        self._container.metadata["comment"] = SIGNATURE
         self._stream: VideoStream | None = None
         self._scaler = VideoReformatter()
         self._origin = 0.0

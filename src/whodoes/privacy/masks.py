@@ -12,6 +12,7 @@ from whodoes.boxes import Corners, Floats
 from whodoes.detect.proposals import BoxFinder
 from whodoes.detect.zoom import lenses
 from whodoes.media.photo import Photo
+from whodoes.phrases.hico import NO_INTERACTION
 from whodoes.runtime.lazy import Lazy
 from whodoes.runtime.network import Hardware
 
@@ -44,6 +45,11 @@ class PeopleFinder:
                 for lens in lenses(photo.frame, [photo.frame], DETECTOR_PIXELS, SCALE)
             ]
         )
+
+
+def is_subject(verb: str, has_object: bool, chosen: bool) -> bool:
+    """Whether a deed shows its doer. Everybody stands or sits, so that counts only if `chosen`."""
+    return verb != NO_INTERACTION and (has_object or chosen)
 
 
 def bystanders(found: Floats, subjects: Sequence[Corners] | Floats) -> Floats:

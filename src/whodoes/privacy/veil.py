@@ -1,7 +1,9 @@
 """`--blur` for video: every frame is searched, and the tracks fill in what the search missed."""
 
+import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -11,12 +13,19 @@ from whodoes.datasets.positions import PositionStore
 from whodoes.detect.detector import MAX_WORKERS
 from whodoes.event import Event, Position
 from whodoes.media.video import Frame
-from whodoes.privacy.masks import Blur, PeopleFinder, bystanders, masked
+from whodoes.privacy.masks import Blur, PeopleFinder, bystanders, is_subject, masked
 from whodoes.runtime.network import Hardware
 from whodoes.runtime.parallel import ordered_map
 
 # A mask stays for this many more frames, in case the detector blinks.
 LINGER = 2
+
+
+class _Job(NamedTuple):
+    frame: Frame
+    picture: Image.Image
+    mark: str
+    known: list[Position]
 
 
 class Veil:
@@ -35,30 +44,25 @@ class Veil:
     ) -> Iterator[tuple[Frame, Image.Image, Floats]]:
         """Each frame with its picture and the boxes that may be people. None is a live video."""
 
-        def jobs() -> Iterator[tuple[Frame, Image.Image, list[Position]]]:
+        def jobs() -> Iterator[_Job]:
             for frame in frames:
+                pixels = np.ascontiguousarray(frame.convert())
+                # The time finds a frame's boxes, and the checksum proves that they are its own.
+                mark = str(zlib.crc32(pixels.data))
                 known = [] if video is None else self._found.at(video, frame.time)
-                yield frame, Image.fromarray(frame.convert()), known
+                own = [one for one in known if one.label == mark]
+                yield _Job(frame, Image.fromarray(pixels), mark, own)
 
-        def work(
-            job: tuple[Frame, Image.Image, list[Position]],
-        ) -> tuple[Frame, Image.Image, Floats, bool]:
-            frame, picture, known = job
-            boxes = [one.box for one in known if one.visible]
-            return (
-                frame,
-                picture,
-                np.reshape(boxes, (-1, 4)) if known else self._finder(picture),
-                not known,
-            )
+        def work(job: _Job) -> tuple[_Job, Floats]:
+            boxes = np.reshape([one.box for one in job.known if one.visible], (-1, 4))
+            return job, boxes if job.known else self._finder(job.picture)
 
-        for frame, picture, boxes, new in ordered_map(work, jobs(), self._workers):
-            if new and video is not None:
+        for (frame, picture, mark, known), boxes in ordered_map(work, jobs(), self._workers):
+            if not known and video is not None:
                 # The empty first box records that the frame was searched.
                 rows = [((0, 0, 0, 0), False), *((tuple(box), True) for box in boxes.tolist())]
-                self._found.add(
-                    video, (Position(0, frame.time, 0, "", box, 0, real) for box, real in rows)
-                )
+                found = (Position(0, frame.time, 0, mark, box, 0, real) for box, real in rows)
+                self._found.add(video, found)
             yield frame, picture, boxes
 
     def forget(self) -> None:
@@ -75,7 +79,8 @@ class Veil:
         subjects = {
             one.person
             for one in events
-            if self.blur == "bystanders" and (one.object_label or self._every_event)
+            if self.blur == "bystanders"
+            and is_subject(one.verb, bool(one.object_label), self._every_event)
         }
         people = [one for one in positions if one.is_person]
         shown = [one.box for one in people if one.target in subjects and one.visible]

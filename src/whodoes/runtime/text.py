@@ -1,6 +1,7 @@
 """Phrases to SigLIP 2's unit vectors."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from safetensors import safe_open
@@ -8,6 +9,7 @@ from tokenizers import Tokenizer
 
 from whodoes.boxes import Floats
 from whodoes.runtime import hub
+from whodoes.runtime.lazy import Lazy
 from whodoes.runtime.network import Hardware
 from whodoes.runtime.store import load_pretrained
 
@@ -17,15 +19,23 @@ BATCH = 8
 
 class TextEncoder:
     def __init__(self, hardware: Hardware) -> None:
-        self._tower = load_pretrained("siglip-text", hardware)
+        self._tower = Lazy(lambda: load_pretrained("siglip-text", hardware))
         self._tokenizer = Tokenizer.from_file(str(hub.SIGLIP_TOKENIZER.fetch()))
         self._tokenizer.enable_truncation(TOKENS)
 
+    def fits(self, phrase: str) -> bool:
+        return not self._encoded([phrase])[0].overflowing
+
+    def _encoded(self, phrases: Sequence[str]) -> list[Any]:
+        """SigLIP 2 was trained on lower case. Bytes that were no text become question marks."""
+        texts = [phrase.lower().encode(errors="replace").decode() for phrase in phrases]
+        return list(self._tokenizer.encode_batch(texts))
+
     def __call__(self, phrases: Sequence[str]) -> Floats:
-        """(phrases, 768). SigLIP 2 was trained on lower case."""
-        encoded = self._tokenizer.encode_batch([phrase.lower() for phrase in phrases])
+        """(phrases, 768)."""
+        encoded = self._encoded(phrases)
         with safe_open(hub.SIGLIP.fetch(), "numpy") as stored:
             table = stored.get_slice("text_model.embeddings.token_embedding.weight")
             tokens = np.array([[table[at : at + 1][0] for at in one.ids] for one in encoded])
         batches = (tokens[start : start + BATCH] for start in range(0, len(tokens), BATCH))
-        return np.concatenate([self._tower(tokens=batch)[0] for batch in batches])
+        return np.concatenate([self._tower()(tokens=batch)[0] for batch in batches])

@@ -44,9 +44,13 @@ def split(segment: Segment, more: int) -> list[Segment]:
 
 
 class Doubts:
-    """Reads the looks in order, ahead of the tracker."""
+    """Reads the looks in order, ahead of the tracker.
 
-    def __init__(self, rate: float, min_score: float) -> None:
+    When `asking`, only people raise doubts: any phrase then needs the same frames from a cache.
+    """
+
+    def __init__(self, rate: float, min_score: float, asking: bool) -> None:
+        self._asking = asking
         self._savings, self._min_score = Savings(rate, ANSWER_SHARE, ANSWER_SAVINGS), min_score
         self._before: Scene | None = None
         self._since = 0.0
@@ -70,6 +74,9 @@ class Doubts:
         return parts
 
     def _doubt(self, before: Scene, after: Scene, busy: bool) -> float:
+        if self._asking:
+            people = {_sure_things(scene)["person"] for scene in (before, after)}
+            return CHANGE_DOUBT if len(people) > 1 else MOTION_DOUBT * (busy and people != {0})
         if not any(one.is_person for one in (*before.boxes, *after.boxes)):
             return 0
         if any(verb in BRIEF_VERBS for verb, _ in _deeds(before, 0) | _deeds(after, 0)):

@@ -11,7 +11,7 @@ from whodoes.boxes import Floats
 from whodoes.event import Event
 from whodoes.scene import Interaction
 from whodoes.timeline.trails import Trail
-from whodoes.vocabulary import BRIEF_VERBS, SEVERAL_OBJECT_VERBS, exclusive
+from whodoes.vocabulary import BRIEF_VERBS, conflict
 
 Deed: TypeAlias = tuple[Trail, str, Trail | None]
 
@@ -78,19 +78,11 @@ class _Episode:
         return geometry.unions(boxes[0], boxes[-1])
 
 
-def _clash(first: Deed, second: Deed) -> bool:
-    if first[0] is not second[0] or first == second:
-        return False
-    if first[1] != second[1]:
-        return exclusive(first[1], second[1])
-    return first[1] not in SEVERAL_OBJECT_VERBS
-
-
 class Episodes:
     """The events of one shot."""
 
-    def __init__(self, min_score: float, start: float) -> None:
-        self._min_score, self._start = min_score, start
+    def __init__(self, min_score: float, start: float, compete: bool = True) -> None:
+        self._min_score, self._start, self._compete = min_score, start, compete
         self._episodes: dict[Deed, _Episode] = {}
         # When each person's last events ended, so that a later one does not reach back over them.
         self._ends: dict[Deed, float] = {}
@@ -99,6 +91,9 @@ class Episodes:
 
     def open_events(self) -> tuple[Event, ...]:
         return tuple(one.event() for one in self._episodes.values() if one.open)
+
+    def borne_out(self) -> list[Deed]:
+        return [deed for deed, one in self._episodes.items() if one.open and not one.fading]
 
     def take_finished(self) -> list[Event]:
         finished, self._finished = self._finished, []
@@ -170,6 +165,11 @@ class Episodes:
             episode.end = min(episode.end, end)
             self._close(episode)
 
+    def _clash(self, first: Deed, second: Deed) -> bool:
+        if first[0] is not second[0] or first == second:
+            return False
+        return conflict(first[1], bool(first[2]), second[1], bool(second[2]), self._compete)
+
     def _winners(self, links: Mapping[Deed, Interaction], keep: float) -> dict[Deed, Interaction]:
         def standing(deed: Deed) -> float:
             known = self._episodes.get(deed)
@@ -178,7 +178,7 @@ class Episodes:
         won: dict[Trail, list[Deed]] = {}
         for deed in sorted(links, key=standing, reverse=True):
             own = won.setdefault(deed[0], [])
-            if (links[deed].score or 0) >= keep and not any(_clash(deed, one) for one in own):
+            if (links[deed].score or 0) >= keep and not any(self._clash(deed, one) for one in own):
                 own.append(deed)
         return {deed: links[deed] for own in won.values() for deed in own}
 
@@ -193,7 +193,9 @@ class Episodes:
         if episode.open:
             return []
         return [
-            one for one in self._episodes.values() if one.open and _clash(one.deed, episode.deed)
+            one
+            for one in self._episodes.values()
+            if one.open and self._clash(one.deed, episode.deed)
         ]
 
     def _consider(self, episode: _Episode) -> None:
@@ -213,7 +215,7 @@ class Episodes:
         before = [
             end
             for deed, end in self._ends.items()
-            if deed == episode.deed or _clash(deed, episode.deed)
+            if deed == episode.deed or self._clash(deed, episode.deed)
         ]
         episode.start = max([episode.start, *before])
         episode.open, episode.peak = episode.start < episode.end, max(episode.peak, episode.start)

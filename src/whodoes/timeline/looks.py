@@ -3,7 +3,6 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from whodoes.boxes import Pixels
-from whodoes.detect.answer import answer
 from whodoes.detect.detector import Detector
 from whodoes.media.photo import MAX_PIXELS, WORKING_SIDE, read_photo
 from whodoes.scene import Scene
@@ -35,9 +34,9 @@ class Looker:
     def _scene(self, moment: Moment, pixels: Pixels) -> Scene:
         detector, given, regions = self._detector, moment.given, moment.gaze.regions
         photo = read_photo(pixels, MAX_PIXELS if regions else WORKING_SIDE)
-        pipeline = detector.pipeline(side_by_side=self._pool is not None)
-        candidates = pipeline(photo, given.proposals if given else None, regions)
+        shared = self._pool is not None
+        seen = detector.candidates(
+            photo, given, regions, asking=detector.asking, side_by_side=shared
+        )
         floor = max(HINT_SHARE * detector.min_score, LOWEST_SCORE)
-        own = given.detections if given else None
-        found = answer(candidates, pipeline.model, floor, own, rivals=True)
-        return Scene(photo.width, photo.height, *found)
+        return detector.scene(seen, given, floor, rivals=True)

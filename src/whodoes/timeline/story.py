@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from whodoes.boxes import Floats
+from whodoes.detect.detector import Detector
 from whodoes.event import Event, Position, Update
 from whodoes.scene import Interaction, Scene
 from whodoes.timeline.change import turning_point
@@ -20,6 +21,8 @@ from whodoes.timeline.trails import Trail
 from whodoes.zones import BRIEF_ABSENCE, Visits
 
 MAX_THUMBNAILS = 64
+# In seconds: far enough on for other noise, and before anything has ended.
+RECHECK_AFTER = 0.4
 
 
 class Story:
@@ -27,18 +30,21 @@ class Story:
 
     def __init__(
         self,
+        detector: Detector,
         look: Callable[[Moment], Scene],
         carrier: Carrier,
         gaze: Gaze,
-        min_score: float,
         rate: float,
         ids_given: bool,
     ) -> None:
-        self._look, self._size, self._min_score, self._rate = look, gaze.size, min_score, rate
+        self._look, self._size, self._rate = look, gaze.size, rate
+        self._min_score, self._asking = detector.min_score, detector.asking
+        self._own_verbs = bool(detector.terms.trained)
+        self._knows_gaits = {"stand", "walk", "run"} <= set(detector.terms.trained)
         self._identities = Identities(carrier, gaze.size, ids_given)
         self._visits = Visits(gaze.zones) if gaze.zones else None
         self._savings = Savings(rate, LOST_SHARE, LOST_SAVINGS)
-        self._episodes = Episodes(min_score, 0)
+        self._episodes = Episodes(self._min_score, 0, self._own_verbs)
         self._links: dict[Deed, Interaction] = {}
         self._seen: set[Trail] = set()
         # From the last look, or the last moment that was the same as it, up to now.
@@ -46,6 +52,8 @@ class Story:
         self._finished: list[Event] = []
         self._positions: list[Position] = []
         self._until = -np.inf
+        self._recheck: float | None = None
+        self._boxes_given = False
 
     def add(self, segment: Segment, scene: Scene | None) -> None:
         """`scene` is of the segment's last moment, if that got a look."""
@@ -53,7 +61,10 @@ class Story:
         if moments[0].cut:
             self.end_shot(moments[0].time)
         self._identities.ledger.add_frames(stamp for one in moments for stamp in one.stamps)
-        if scene is not None:
+        if scene is None and segment.still and self._recheck_due(last):
+            self._observe(moments, self._look(last))
+            self._recheck = None
+        elif scene is not None:
             *earlier, rest = split(segment, self._second_looks(segment))
             for part in earlier:
                 self._observe(part.moments, self._look(part.moments[-1]))
@@ -77,8 +88,8 @@ class Story:
         self._finished += self._episodes.take_finished()
         self._identities.end_shot()
         self._positions += self._identities.ledger.settle(np.inf)
-        self._episodes = Episodes(self._min_score, time)
-        self._thumbnails, self._links = [], {}
+        self._episodes = Episodes(self._min_score, time, self._own_verbs)
+        self._thumbnails, self._links, self._seen, self._recheck = [], {}, set(), None
 
     def news(self, final: bool = False) -> Update:
         finished = [*self._finished, *self._episodes.take_finished()]
@@ -96,26 +107,38 @@ class Story:
             )
         return Update(going_on, tuple(finished), positions, settled)
 
+    def _recheck_due(self, now: Moment) -> bool:
+        """A still scene repeats its last look for a long time, so a miss there is checked once."""
+        due = self._recheck is not None and now.time >= self._recheck
+        return due and bool(now.given) == self._boxes_given
+
     def _second_looks(self, segment: Segment) -> int:
         """A person whom the last look missed is looked for once more before the next."""
         last = segment.moments[-1]
         lost = any(one.missed is not None and one.is_person for one in self._identities.trails)
-        if not lost or last.given:
+        if not lost or last.given or self._asking:
             return 0
         span = last.time - self._thumbnails[0][0]
         return self._savings.grant(last.time, span, MOTION_DOUBT, min(1, len(segment.moments) - 1))
 
     def _observe(self, moments: list[Moment], scene: Scene) -> None:
         self._remember(moments)
+        self._boxes_given, steady = bool(moments[-1].given), self._steady()
         trails = self._identities.observe(moments, scene, self._min_score)
         self._seen, self._links = set(trails.values()), {}
         for link in reversed(scene.interactions):
             thing = trails.get(link.object.index) if link.object else None
             if link.person.index in trails and (thing or not link.object):
                 self._links[trails[link.person.index], link.verb, thing] = link
-        if len(self._thumbnails) > 1:
+        if self._knows_gaits and len(self._thumbnails) > 1:
             self._links = with_gaits(self._links, self._thumbnails[-2][1], moments[-1].thumbnail)
         self._score(moments[-1])
+        self._recheck = moments[-1].time + RECHECK_AFTER if steady - self._steady() else None
+
+    def _steady(self) -> set[Trail | Deed]:
+        """Who was seen at the last look, and which open events it bore out."""
+        people = {one for one in self._seen if one.is_person}
+        return {*people, *(() if self._asking else self._episodes.borne_out())}
 
     def _remember(self, moments: list[Moment]) -> None:
         self._thumbnails += [(one.time, one.thumbnail) for one in moments]

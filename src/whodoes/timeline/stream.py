@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from whodoes.detect.detector import Detector
 from whodoes.detect.given import GivenBoxes, read_given
@@ -24,7 +24,7 @@ from whodoes.timeline.pace import Pace, Segment
 from whodoes.timeline.shots import Moment, Shots
 from whodoes.timeline.story import Story
 from whodoes.track.tracker import Tracker
-from whodoes.vocabulary import DEFAULT_LOOK_RATE, DEFAULT_MIN_SCORE
+from whodoes.vocabulary import DEFAULT_LOOK_RATE
 from whodoes.zones import Polygons, make_zones
 
 # Seconds between the frames that are examined for motion and cuts: a little under a tenth.
@@ -53,29 +53,29 @@ class EventStream:
     `math.inf` means every frame. `zones` maps names to polygons: they are looked at in full
     detail, and only what happens in them is reported. With `background`, looks run on other threads
     while frames keep coming: the same events take less time, but each comes a few looks later.
+    `settings` are those of `Detector`, such as `ask`, `min_score`, `cache` and `threads`.
     """
 
     def __init__(
         self,
         model: str | Path = "default",
         *,
-        min_score: float = DEFAULT_MIN_SCORE,
         look_rate: float = DEFAULT_LOOK_RATE,
         zones: Polygons | None = None,
         tracker: str | Path = "default",
         background: bool = False,
-        threads: int | None = None,
-        device: str = "cpu",
+        **settings: Any,
     ) -> None:
         if not look_rate > 0:
             raise UsageError(f"the look rate must be above 0, not {look_rate}.")
-        self._detector = Detector(model, min_score=min_score, threads=threads, device=device)
+        self._detector = Detector(model, **settings)
         hart = Lazy(lambda: Tracker(tracker, threads=1))
         if tracker != "default":
             hart()
         self._carrier = Carrier(hart, self._detector.workers)
         self._rate, self.zones = look_rate, make_zones(zones)
-        self.verbs, self.model_name = self._detector.verbs, self._detector.model_name
+        self.verbs, self.model_name = self._detector.verbs, self._detector.model.name
+        self.asking = self._detector.asking
         self.cores = self._detector.workers
         self._looker = Looker(self._detector, background and self.cores > 1)
         self._ahead, self._refined = deque[_Step](), deque[_Step]()
@@ -92,7 +92,7 @@ class EventStream:
             while steps:
                 if look := steps.pop().look:
                     look.cancel()
-        self._doubts = Doubts(self._rate, self._detector.min_score)
+        self._doubts = Doubts(self._rate, self._detector.min_score, self.asking)
         self._shots = Shots(min(SAMPLE_INTERVAL, 0.5 / self._rate))
         self._pace = Pace(self._rate)
         self._story: Story | None = None
@@ -123,9 +123,9 @@ class EventStream:
             self._gaze = Gaze(width, height, self.zones)
             self._size, self._ids_given = (width, height), ids is not None
             self._pace.boxes_given = given is not None
-            floor = self._detector.min_score
+            looker, carrier = self._looker.now, self._carrier
             self._story = Story(
-                self._looker.now, self._carrier, self._gaze, floor, self._rate, self._ids_given
+                self._detector, looker, carrier, self._gaze, self._rate, self._ids_given
             )
         elif given and not (self._pace.boxes_given and (self._ids_given or ids is None)):
             raise UsageError("give boxes and ids from the first frame on, as [] if it has none.")

@@ -1,0 +1,1 @@
+"""Interactions in plain words: SigLIP on each person, against phrases."""

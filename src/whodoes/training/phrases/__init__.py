@@ -1,0 +1,1 @@
+"""Making the phrasebook: rival phrases, the scores' calibration, and the wider vocabulary."""
