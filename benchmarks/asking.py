@@ -68,7 +68,7 @@ def main():
             ]
             score, right, actors = np.concatenate(list(scores), 1)
             said = score >= DEFAULT_MIN_SCORE
-            print(f"{labels}: actor mAP {100 * np.mean(precisions):.1f}")
+            print(f"{labels}: actor mAP {np.mean(precisions):.1f}")
             recall = right[said].sum() / actors.sum()
             print(f"  precision {right[said].mean():.0%}, recall {recall:.0%}")
             some = [scene.image for scene in scenes[:: len(scenes) // TIMED_PHOTOS]]

@@ -25,6 +25,8 @@ Vocabulary: TypeAlias = Literal["default", "hico-det"]
 OBJECT_MISSING = 0.9 * DEFAULT_MIN_SCORE
 # How fast a HICO-DET verb's score falls with its likeness behind the best verb of its object.
 SIBLING_SHARPNESS = 0.7
+# How far behind that verb an asked phrase may be, since its wording is another.
+SIBLING_MARGIN = 1
 SAME_PERSON_IOU = 0.6
 
 
@@ -94,7 +96,17 @@ class Asked(Lexis):
         self.terms = Terms(tuple(phrases), self._weights > 0, tuple(phrases), ())
 
     def scores(self, candidates: Candidates) -> Floats:
-        logits = self._book.logits(candidates, likeness_to(candidates, self._vectors))
+        likeness, things = likeness_to(candidates, self._vectors), candidates.pairs[:, 1]
+        logits = self._book.logits(candidates, likeness)
+        # Any phrase about a horse fits a horse, so it must keep up with HICO-DET's verbs for one.
+        best = _best_sibling(
+            candidates, likeness_to(candidates, self._book.rivals[: len(hico.ALL)])
+        )
+        logits += (likeness + SIBLING_MARGIN - best).clip(max=0)
+        # And whoever fits it worse than another person at the same thing is likely a bystander.
+        leading = np.full((len(candidates.proposals) + 1, logits.shape[1]), -np.inf)
+        np.maximum.at(leading, things, logits)
+        logits += (logits - leading[things]) * (things >= 0)[:, None]
         weights = self._weights[_object_labels(candidates)] * _only_boxes(candidates)[:, None]
         return np.asarray(sigmoid(logits) * weights)
 
@@ -106,9 +118,14 @@ def hico_scores(candidates: Candidates, book: Phrasebook) -> Floats:
     """(pairs, hico.ALL). The verbs of one object look alike, so they also compete."""
     likeness = likeness_to(candidates, book.rivals[: len(hico.ALL)])
     own = _object_labels(candidates)[:, None] == _LABELS
-    behind = likeness - np.where(own, likeness, -np.inf).max(1, keepdims=True)
-    lead = np.exp(SIBLING_SHARPNESS * behind.clip(max=0))
+    lead = np.exp(SIBLING_SHARPNESS * (likeness - _best_sibling(candidates, likeness)).clip(max=0))
     return np.asarray(sigmoid(book.logits(candidates, likeness)) * lead * own)
+
+
+def _best_sibling(candidates: Candidates, likeness: Floats) -> Floats:
+    """From (pairs, hico.ALL), the best among the verbs of each pair's object: (pairs, 1)."""
+    own = _object_labels(candidates)[:, None] == _LABELS
+    return np.asarray(np.where(own, likeness, -np.inf).max(1, keepdims=True))
 
 
 def _object_labels(candidates: Candidates) -> np.ndarray:

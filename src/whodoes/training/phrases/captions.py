@@ -38,6 +38,10 @@ class Captioned(BaseModel):
     def phrases(self) -> list[str]:
         return list(dict.fromkeys(filter(None, map(action, self.captions))))
 
+    @property
+    def gerunds(self) -> set[str]:
+        return set(re.findall(r"\b[a-z]{2,}ing\b", " ".join(self.captions).lower())) - _NOT_VERBS
+
     def confirms(self, wanted: HicoClass) -> bool:
         """Whether a caption has the verb and then the object. "In a tie" is wearing one."""
         verb, *particle = wanted.verb.split("_")

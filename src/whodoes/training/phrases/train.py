@@ -36,11 +36,12 @@ def train_phrasebook(captions: Path, out: Path) -> None:
     fitting = [one for one in photos if not one.held_out]
     judging = [one for one in photos if one.held_out]
     phrases = sorted({phrase for one in fitting for phrase in one.phrases})
-    vectors = phrase_vectors([*(one.phrase for one in hico.ALL), *phrases], Hardware())
+    verbs = sorted({verb for one in fitting for verb in one.gerunds}.difference(phrases))
+    vectors = phrase_vectors([*(one.phrase for one in hico.ALL), *verbs, *phrases], Hardware())
     rivals = vectors.astype(np.float16)
     detector = Detector(cache=cache_folder() / "training" / "phrases")
     seen = _seen(detector, fitting, asking=True)
-    likeness, *weights = _fit(seen, phrases, vectors[len(hico.ALL) :], rivals.astype(np.float32))
+    likeness, *weights = _fit(seen, phrases, vectors[-len(phrases) :], rivals.astype(np.float32))
     about = PhraseDescription(
         built_on={hub.SIGLIP.repository: hub.SIGLIP.revision},
         data=[
