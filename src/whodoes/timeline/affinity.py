@@ -14,6 +14,8 @@ from whodoes.timeline.trails import Trail
 
 # How far a trail may be off, in its sizes: if HART holds it, and more for each second if not.
 HELD_SLACK, SLACK_GROWTH = 0.3, 0.9
+# HART may follow whoever walks in front, so going straight on has this share of the say.
+STRAIGHT_SHARE = 0.5
 COLOUR_WEIGHT, USUAL_LIKENESS = 3.5, 0.88
 # What each point of credence under the full one costs.
 WEAKNESS, FULL_CREDENCE = 0.04, 4
@@ -63,6 +65,10 @@ def affinities(
             unseen = np.array([then.time - trail.points[-1].time for trail in trails])
             back = _nearness(there, then.box[None], unseen)[:, 0]
             place[:, column] = np.maximum(place[:, column], back)
+    coasted = geometry.clipped(np.array([one.straight_on(time) for one in trails]), *size)
+    unseen = np.array([time - one.points[-1].time for one in trails])
+    straight = _nearness(coasted, np.array([one.point.box for one in found]), unseen)
+    place += STRAIGHT_SHARE * (straight - place)
     likeness = np.inner([one.colours for one in trails], [one.colours for one in found])
     affinity = place + np.minimum(COLOUR_WEIGHT * (likeness - USUAL_LIKENESS), 2 * place)
     affinity -= WEAKNESS * (

@@ -47,6 +47,9 @@ class Follower:
     _tried: float | None = None
     _thumbnail: Floats | None = None
 
+    def __post_init__(self) -> None:
+        self.first_velocity = self.velocity
+
     def expected(self, time: float) -> Floats:
         seconds = np.clip(time - self.last.time, -2 * PATIENCE, 2 * PATIENCE)
         velocity = np.zeros(2) if self.velocity is None else self.velocity

@@ -18,7 +18,7 @@ from whodoes.timeline.trails import Ledger, Trail, bent
 # Seconds for which a target that the looks miss keeps its identity.
 MEMORY = 2.5
 # The credence from which a detection starts a trail, and from which a person's continues one.
-NEW_CREDENCE, MIN_CREDENCE = 2.6, 0
+NEW_CREDENCE, MIN_CREDENCE = 2.6, -1
 # What taking part in an interaction adds, for a person. For a thing it is always enough.
 ACTIVE_CREDENCE = 2.6
 # Frequent looks meet more false boxes, and can wait for a better one: so much for each e-fold.

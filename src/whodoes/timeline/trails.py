@@ -41,8 +41,8 @@ class Trail:
         return is_person(self.label)
 
     def straight_on(self, time: float) -> Floats:
-        """Where it would be if it had kept its speed since its last certain point."""
-        return Follower(None, self.points[-1], self.follower.velocity).expected(
+        """Where it would be if it had kept the speed that it had when it was last detected."""
+        return Follower(None, self.points[-1], self.follower.first_velocity).expected(
             max(time, self.points[-1].time)
         )
 
