@@ -32,7 +32,8 @@ def test_finds_the_portraits_person(detector, portrait_path):
     assert geometry.iou(np.array(person.box), np.array(HOPPER[1])) > 0.8
     assert scene.interactions
     assert all(link.person == person and 0.2 <= link.score <= 1 for link in scene.interactions)
-    assert detector.verbs == VERBS
+    wider = ("sit_at", "pet", "feed", "fly", "open", "wear") if detector.model.reads_words else ()
+    assert detector.verbs == (*VERBS, *wider)
 
 
 def test_path_image_and_array_give_one_result(detector, portrait_path, portrait):
