@@ -1,8 +1,8 @@
 """Speed and memory of `whodoes events` through the command line, start-up and decoding included.
 
-    python benchmarks/event_speed.py DATA_FOLDER [--keep FOLDER] [--hour]
+    python benchmarks/event_speed.py DATA_FOLDER [--keep FOLDER] [--minutes N]
 
---keep holds the made-up videos for another run. --hour adds an hour of busy video.
+--keep holds the made-up videos for another run. --minutes adds a long busy video.
 """
 
 import argparse
@@ -53,7 +53,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--keep", type=Path)
-    parser.add_argument("--hour", action="store_true")
+    parser.add_argument("--minutes", type=int)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.keep or Path(scratch)
@@ -73,9 +73,9 @@ def main():
                     pool.submit(make, video, paths, name in SOURCES).result()
             for model in ("default", "fast"):
                 run(name, video, model)
-        if options.hour:
-            hour = repeated(Path(scratch, "hour.mp4"), folder / "0.mp4", 60)
-            run("an hour of the first", hour, "fast", 3600)
+        if minutes := options.minutes:
+            long = repeated(Path(scratch, "long.mp4"), folder / "0.mp4", minutes)
+            run(f"{minutes} minutes of the first", long, "fast", SECONDS * minutes)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """`whodoes events`."""
 
-import logging
 import math
 import signal
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -16,8 +16,6 @@ from whodoes.vocabulary import DEFAULT_LOOK_RATE, DEFAULT_MIN_SCORE, OBJECTS
 
 if TYPE_CHECKING:
     from whodoes.batch.videos import VideoJob
-
-log = logging.getLogger(__name__)
 
 
 def events(
@@ -137,8 +135,6 @@ def _track_files(
 
 def _seconds(files: Sequence[Path], fps: float | None, start: float, end: float) -> float | None:
     """Of all the video that there is to watch, if somebody watches its progress."""
-    import sys
-
     from whodoes.media.about import read_about
 
     total = 0.0

@@ -163,7 +163,7 @@ class Detector:
         the phrases that may be asked later.
         """
         photo = photo or Lazy(lambda: source if isinstance(source, Photo) else read_photo(source))
-        pipeline = self._side_by_side if side_by_side else self._one_at_a_time
+        pipeline = self._pipeline(side_by_side)
         proposals, recall = given.proposals if given else None, self._recall
         if recall is None:
             return pipeline(photo(), proposals, regions, asking)
@@ -186,13 +186,16 @@ class Detector:
         found = answer(replace(seen, scores=scores), self.terms, min_score, own, rivals)
         return Scene(seen.width, seen.height, *found)
 
+    def _pipeline(self, side_by_side: bool) -> Pipeline:
+        return self._side_by_side if side_by_side else self._one_at_a_time
+
     def _detect(
         self, side_by_side: bool, source: PhotoSource, boxes: GivenBoxes | None, explain: bool
     ) -> tuple[DetectedScene, Lazy[Photo]]:
         photo, path, explainer = Lazy(lambda: read_photo(source)), _path(source), None
         given = None if boxes is None else read_given(boxes, photo().width, photo().height)
         if explain:
-            pipeline = self._side_by_side if side_by_side else self._one_at_a_time
+            pipeline = self._pipeline(side_by_side)
             seen = pipeline(photo(), given.proposals if given else None, asking=self.asking)
             explainer = Explainer(pipeline, photo(), seen)
         else:

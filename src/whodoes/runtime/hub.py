@@ -1,4 +1,4 @@
-"""Pinned files from the Hugging Face hub: the only network use in the product."""
+"""Pinned files from the Hugging Face hub: the only downloads in the product."""
 
 import logging
 import os
