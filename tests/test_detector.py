@@ -12,7 +12,7 @@ from whodoes import boxes as geometry
 from whodoes.batch.evaluate_pairs import evaluate_pairs
 from whodoes.detect import proposals
 from whodoes.detect.answer import Link, consistent, one_box_each
-from whodoes.vocabulary import VERBS
+from whodoes.vocabulary import VERBS, Conflicts
 
 HOPPER = ("person", (10, 15, 510, 600))
 
@@ -126,7 +126,7 @@ def test_a_person_found_twice_speaks_once(verb, speakers):
 def test_contradictions_and_repeats_are_dropped():
     boxes = np.array([[0.0, 0, 9, 9], [0, 0, 4, 4], [0, 0, 4, 4.5], [5, 5, 9, 9]])
     said = [("sit", 1), ("stand", -1), ("sit", 3), ("hold", 1), ("hold", 2), ("hold", 3)]
-    kept = consistent([Link(0, verb, thing, 0.9) for verb, thing in said], boxes)
+    kept = consistent([Link(0, verb, thing, 0.9) for verb, thing in said], boxes, Conflicts())
     assert [(link.verb, link.thing) for link in kept] == [("sit", 1), ("hold", 1), ("hold", 3)]
 
 

@@ -162,3 +162,14 @@ def test_vocabularies(whodoes_command, portrait_path):
         one for one in hico.ALL if one.object == "tie"
     }
     assert set(theirs) <= set(hico.ALL)
+
+
+def test_a_detector_is_asked_again_without_changing(portrait_path):
+    detector = whodoes.Detector()
+    usual = detector(portrait_path)
+    asked = detector.asked("wearing a uniform", min_score=0)
+    assert asked(portrait_path) == whodoes.Detector(ask="wearing a uniform", min_score=0)(
+        portrait_path
+    )
+    assert detector(portrait_path) == asked.asked(None, min_score=0.4)(portrait_path) == usual
+    assert whodoes.EventStream(asked).verbs == ("wearing a uniform",)

@@ -19,7 +19,7 @@ from whodoes.timeline.gaze import Gaze
 from whodoes.timeline.pace import MAX_MOMENTS, Pace
 from whodoes.timeline.shots import Moment, Shots
 from whodoes.timeline.trails import Trail
-from whodoes.vocabulary import conflict
+from whodoes.vocabulary import Conflicts
 from whodoes.zones import make_zones
 
 BOX = (0, 0, 10, 10)
@@ -116,7 +116,11 @@ def trail(number, label):
 
 def events_from(looks, step):
     """Each look maps verbs to scores. The picture is taken to change midway between two."""
-    person, ball, episodes = trail(0, "person"), trail(1, "sports ball"), Episodes(0.4, 0)
+    person, ball, episodes = (
+        trail(0, "person"),
+        trail(1, "sports ball"),
+        Episodes(0.4, 0, Conflicts()),
+    )
     someone = Detection(0, "person", BOX)
     for at, scores in enumerate(looks):
         links = {
@@ -179,7 +183,7 @@ def test_events_are_sound_whatever_the_scores(looks, step):
         assert 0 <= one.start <= one.peak + 1e-6 <= one.end + 1e-6 <= len(looks) * step + 2e-6
         assert one.start < one.end and one.score >= 0.4 and math.isfinite(one.score)
     for first, second in combinations(found, 2):
-        if first.verb == second.verb or conflict(first.verb, False, second.verb, False, True):
+        if first.verb == second.verb or Conflicts().between(first.verb, False, second.verb, False):
             assert min(first.end, second.end) <= max(first.start, second.start) + 1e-6
     for verb in ("kick", "hold"):
         own = sorted((one for one in found if one.verb == verb), key=lambda one: one.start)

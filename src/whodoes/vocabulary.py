@@ -1,5 +1,7 @@
 """COCO's objects and V-COCO's verbs."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 
 OBJECTS = tuple(
@@ -15,8 +17,8 @@ OBJECTS = tuple(
     """.split()
 )
 PERSON = 0
-# The label index of anything that is not in OBJECTS.
-OTHER = len(OBJECTS)
+# The label indices of anything that a model has no name for, and of the null object.
+OTHER, NULL = len(OBJECTS), len(OBJECTS) + 1
 COCO_IDS = [
     number for number in range(1, 91) if number not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)
 ]
@@ -64,7 +66,7 @@ EXCLUSIVE_VERBS = (
     {"eat", "drink"},
 )
 # Any other verb has one object at a time.
-SEVERAL_OBJECT_VERBS = {"hold", "carry"}
+SEVERAL_OBJECT_VERBS = ("hold", "carry")
 # These say little without their object. Any other verb is reported even if none is found.
 OBJECT_NEEDED_VERBS = set(VERBS) - {*BODY_ACTIONS, "sit", "lay", "jump"}
 # Two people whose boxes nearly coincide may do these with one object. Otherwise they are one.
@@ -99,19 +101,26 @@ _ALIASES = {
 }
 
 
-def conflict(verb: str, has_object: bool, other: str, other_has: bool, compete: bool) -> bool:
-    """Whether a person does only one of two deeds. Asked phrases do not `compete`."""
-    if verb == other:
-        if compete and verb in BODY_ACTIONS and has_object != other_has:
-            return False  # One walks, and walks the dog.
-        return verb not in SEVERAL_OBJECT_VERBS or not (has_object and other_has)
-    if (
-        not compete
-        or (has_object and verb in BODY_ACTIONS)
-        or (other_has and other in BODY_ACTIONS)
-    ):
-        return False
-    return any({verb, other} <= group for group in EXCLUSIVE_VERBS)
+@dataclass(frozen=True)
+class Conflicts:
+    """Which deeds exclude each other. Asked phrases do not `compete`."""
+
+    compete: bool = True
+    several_object_verbs: tuple[str, ...] = SEVERAL_OBJECT_VERBS
+
+    def between(self, verb: str, has_object: bool, other: str, other_has: bool) -> bool:
+        """Whether a person does only one of two deeds."""
+        if verb == other:
+            if self.compete and verb in BODY_ACTIONS and has_object != other_has:
+                return False  # One walks, and walks the dog.
+            return verb not in self.several_object_verbs or not (has_object and other_has)
+        if (
+            not self.compete
+            or (has_object and verb in BODY_ACTIONS)
+            or (other_has and other in BODY_ACTIONS)
+        ):
+            return False
+        return any({verb, other} <= group for group in EXCLUSIVE_VERBS)
 
 
 def squeezed(label: str) -> str:
@@ -133,3 +142,22 @@ def object_index(label: str) -> int:
 
 def is_person(label: str) -> bool:
     return object_index(label) == PERSON
+
+
+class Objects:
+    """A model's label indices: COCO's objects, OTHER, NULL, and then any that are `added`."""
+
+    def __init__(self, labels: Iterable[str] = ()) -> None:
+        added: dict[str, str] = {}
+        for label in labels:
+            if object_index(label) == OTHER:
+                added.setdefault(squeezed(label), label)
+        self.added = tuple(added.values())
+        self.names = (*OBJECTS, "thing", "nothing", *self.added)
+        self._places = {key: at for at, key in enumerate(added, NULL + 1)}
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def index(self, label: str) -> int:
+        return self._places.get(squeezed(label), object_index(label))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from whodoes.cli.answers import Filters, Media, say_done, write_results
 from whodoes.cli.options import Device, Out, Overwrite, Questions, Threads
 from whodoes.errors import InputError, UsageError
-from whodoes.vocabulary import DEFAULT_LOOK_RATE, DEFAULT_MIN_SCORE, OBJECTS
+from whodoes.vocabulary import DEFAULT_LOOK_RATE, DEFAULT_MIN_SCORE
 
 if TYPE_CHECKING:
     from whodoes.batch.videos import VideoJob
@@ -86,7 +86,7 @@ def events(
         device=device,
         **(questions or Questions()).settings(),
     )
-    selection, clock = filters.selection(stream.verbs, OBJECTS), media.clock(len(jobs))
+    selection, clock = filters.selection(stream.verbs, stream.objects), media.clock(len(jobs))
     hardware = Hardware(threads, device)
     with ExitStack() as stack:
         stop = stack.enter_context(_stop_on_signals())

@@ -10,7 +10,7 @@ from whodoes import boxes as geometry
 from whodoes.detect.pipeline import Candidates
 from whodoes.detect.proposals import Proposals
 from whodoes.scene import Detection, Interaction
-from whodoes.vocabulary import OBJECTS, PERSON, SHARED_VERBS, conflict
+from whodoes.vocabulary import PERSON, SHARED_VERBS, Conflicts, Objects
 
 # A box that takes part in nothing is listed from this score up.
 MIN_IDLE_SCORE = 0.7
@@ -39,6 +39,8 @@ class Terms(NamedTuple):
     possible: np.ndarray
     objectless: tuple[str, ...]
     trained: tuple[str, ...]
+    objects: Objects
+    conflicts: Conflicts = Conflicts(compete=False)
 
 
 def answer(
@@ -58,11 +60,11 @@ def answer(
         links = [link for link in links if link.thing >= 0 or link.verb in terms.objectless]
         if given is None and terms.trained:
             links = one_box_each(_one_name_each(links, found, terms), found.boxes)
-        links = consistent(links, found.boxes, rivals, bool(terms.trained))
+        links = consistent(links, found.boxes, terms.conflicts, rivals)
     if given is None:
         listed = _listed(found, links) if min_score > 0 else list(range(len(found)))
         listed.sort(key=lambda at: (found.labels[at] != PERSON, found.boxes[at, 0]))
-        boxes = {at: _detection(index, found, at) for index, at in enumerate(listed)}
+        boxes = {at: _detection(index, found, at, terms) for index, at in enumerate(listed)}
     else:
         boxes = dict(enumerate(given))
     interactions = (
@@ -84,9 +86,9 @@ def ranked_links(candidates: Candidates, verbs: Sequence[str], min_score: float)
     ]
 
 
-def _detection(index: int, found: Proposals, at: int) -> Detection:
+def _detection(index: int, found: Proposals, at: int, terms: Terms) -> Detection:
     x1, y1, x2, y2 = (round(value, 2) for value in found.boxes[at].tolist())
-    label, score = OBJECTS[found.labels[at]], round(float(found.scores[at]), 4)
+    label, score = terms.objects.names[found.labels[at]], round(float(found.scores[at]), 4)
     return Detection(index, label, (x1, y1, x2, y2), score)
 
 
@@ -128,14 +130,14 @@ def one_box_each(links: list[Link], boxes: geometry.Floats) -> list[Link]:
 
 
 def consistent(
-    links: Sequence[Link], boxes: geometry.Floats, rivals: bool = False, compete: bool = True
+    links: Sequence[Link], boxes: geometry.Floats, conflicts: Conflicts, rivals: bool = False
 ) -> list[Link]:
     """Each link, unless a better one of the same person repeats or excludes it."""
 
     def clash(link: Link, better: Link) -> bool:
         if link.verb == better.verb and link.thing == better.thing:
             return True
-        if conflict(link.verb, link.thing >= 0, better.verb, better.thing >= 0, compete):
+        if conflicts.between(link.verb, link.thing >= 0, better.verb, better.thing >= 0):
             return not rivals
         if link.verb != better.verb or min(link.thing, better.thing) < 0:
             return False

@@ -1,5 +1,6 @@
 """`whodoes.Detector`."""
 
+import copy
 import io
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -85,14 +86,9 @@ class Detector:
         threads: int | None = None,
         device: str = "cpu",
     ) -> None:
-        if not 0 <= min_score <= 1:
-            raise UsageError(f"the minimum score must be from 0 to 1, not {min_score}.")
-        self.min_score = min_score
-        hardware = Hardware(threads, device)
+        self._hardware = hardware = Hardware(threads, device)
         self.model = InteractionModel(model)
-        phrases = () if ask is None else checked(ask)
-        self._lexis = choose_lexis(self.model, phrases, vocabulary, hardware)
-        self.terms, self.asking = self._lexis.terms, bool(phrases)
+        self._set_question(ask, vocabulary, min_score)
         self._recall = (
             None if cache is None else Recall(Path(cache), cache_size, self.model, hardware)
         )
@@ -101,6 +97,27 @@ class Detector:
         self._one_at_a_time = self._side_by_side = Pipeline(self.model, hardware)
         if self.workers > 1 and not hardware.on_gpu:
             self._side_by_side = Pipeline(self.model, shared)
+
+    def asked(
+        self,
+        phrases: str | Iterable[str] | None,
+        *,
+        vocabulary: Vocabulary = "default",
+        min_score: float | None = None,
+    ) -> "Detector":
+        """A detector for another question, which shares this one's networks and cache."""
+        other = copy.copy(self)
+        other._set_question(phrases, vocabulary, self.min_score if min_score is None else min_score)
+        return other
+
+    def _set_question(
+        self, ask: str | Iterable[str] | None, vocabulary: Vocabulary, min_score: float
+    ) -> None:
+        if not 0 <= min_score <= 1:
+            raise UsageError(f"the minimum score must be from 0 to 1, not {min_score}.")
+        phrases = () if ask is None else checked(ask)
+        self._lexis = choose_lexis(self.model, phrases, vocabulary, self._hardware)
+        self.terms, self.asking, self.min_score = self._lexis.terms, bool(phrases), min_score
 
     @property
     def verbs(self) -> tuple[str, ...]:
@@ -145,6 +162,11 @@ class Detector:
             return self._detect(len(first) > 1, source, boxes, explain)
 
         yield from ordered_map(lambda job: work(detect, job), chain(first, waiting), self.workers)
+
+    def given(
+        self, boxes: GivenBoxes, width: int, height: int, ids: Iterable[int | None] | None = None
+    ) -> Given:
+        return read_given(boxes, width, height, self.terms.objects, ids)
 
     def candidates(
         self,
@@ -193,7 +215,7 @@ class Detector:
         self, side_by_side: bool, source: PhotoSource, boxes: GivenBoxes | None, explain: bool
     ) -> tuple[DetectedScene, Lazy[Photo]]:
         photo, path, explainer = Lazy(lambda: read_photo(source)), _path(source), None
-        given = None if boxes is None else read_given(boxes, photo().width, photo().height)
+        given = None if boxes is None else self.given(boxes, photo().width, photo().height)
         if explain:
             pipeline = self._pipeline(side_by_side)
             seen = pipeline(photo(), given.proposals if given else None, asking=self.asking)

@@ -14,7 +14,6 @@ from whodoes.drawing.pictures import jpeg
 from whodoes.errors import UsageError
 from whodoes.media.photo import Photo
 from whodoes.scene import Detection
-from whodoes.vocabulary import object_index
 
 
 @dataclass(frozen=True)
@@ -88,5 +87,5 @@ class Explainer:
     def _place(self, detection: Detection) -> int:
         found = self.candidates.proposals
         box = geometry.clipped(np.array(detection.box), self.photo.width, self.photo.height)
-        other_label = found.labels != object_index(detection.label)
+        other_label = found.labels != self.pipeline.model.lexicon.objects.index(detection.label)
         return int((np.abs(found.boxes - box).sum(1) + other_label).argmin())

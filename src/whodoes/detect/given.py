@@ -11,17 +11,15 @@ from pydantic import ValidationError
 from whodoes import boxes as geometry
 from whodoes.datasets.lines import first_problem
 from whodoes.datasets.scenes import BoxRecord
-from whodoes.detect.proposals import Proposals
+from whodoes.detect.proposals import ODDS_RATIO, Proposals, with_odds
 from whodoes.errors import InputError
 from whodoes.scene import Detection, Scene
-from whodoes.vocabulary import PERSON, object_index
+from whodoes.vocabulary import PERSON, Objects
 
 GivenBox: TypeAlias = Detection | Mapping[str, Any] | Sequence[Any]
 GivenBoxes: TypeAlias = Scene | Iterable[GivenBox]
 
 MAX_BOXES = 3000
-# GTNet learned DETR's scores, and DETR says about 0.9 where other detectors say 0.5.
-ODDS_RATIO = 12
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,12 @@ class Given:
 
 
 def read_given(
-    boxes: GivenBoxes, width: int, height: int, ids: Iterable[int | None] | None = None
+    boxes: GivenBoxes,
+    width: int,
+    height: int,
+    objects: Objects,
+    ids: Iterable[int | None] | None = None,
+    odds: float = ODDS_RATIO,
 ) -> Given:
     size = f"{width}x{height}"
     if isinstance(boxes, Scene):
@@ -58,8 +61,8 @@ def read_given(
     scores = np.array([1 if found.score is None else found.score for found in detections], float)
     proposals = Proposals(
         geometry.clipped(corners, width, height).astype(np.float32),
-        np.array([object_index(found.label) for found in detections], np.int64),
-        ODDS_RATIO * scores / (1 + (ODDS_RATIO - 1) * scores),
+        np.array([objects.index(found.label) for found in detections], np.int64),
+        with_odds(scores, odds),
     )
     known = [None] * len(detections) if ids is None else _identities(ids, proposals)
     return Given(detections, proposals, known)

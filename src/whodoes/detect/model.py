@@ -11,6 +11,7 @@ from whodoes.detect.pairing import Inputs, Lexicon
 from whodoes.gtnet.settings import GTNetSettings
 from whodoes.runtime.folder import Description, ModelFolder
 from whodoes.runtime.network import sigmoid
+from whodoes.vocabulary import SEVERAL_OBJECT_VERBS, Objects
 
 KIND = "interactions"
 LEXICON = "lexicon."
@@ -41,6 +42,7 @@ class InteractionDescription(Description):
     verbs: tuple[str, ...]
     # Verbs that are worth reporting when no object is found.
     objectless_verbs: tuple[str, ...]
+    several_object_verbs: tuple[str, ...] = SEVERAL_OBJECT_VERBS
     calibration: Calibration = Calibration()
 
 
@@ -52,7 +54,10 @@ class InteractionModel:
         words, verbs, possible = (
             weights.pop(LEXICON + part) for part in ("words", "verbs", "possible")
         )
-        self.lexicon = Lexicon(words.astype(np.float32), verbs.astype(np.float32), possible)
+        objects = Objects(self.description.objects)
+        self.lexicon = Lexicon(
+            words.astype(np.float32), verbs.astype(np.float32), possible, objects
+        )
         # So small that a second thread, or a GPU, would cost more than it saves.
         self._graph = folder.graph(weights, threads=1)
 

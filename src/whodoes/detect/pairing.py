@@ -1,5 +1,6 @@
 """Which pairs GTNet is asked about, and its inputs for one picture."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -10,12 +11,10 @@ from whodoes import boxes as geometry
 from whodoes.boxes import Floats, Indices
 from whodoes.detect.features import FeatureMap
 from whodoes.detect.proposals import Proposals
-from whodoes.vocabulary import OBJECTS, OTHER, PERSON
+from whodoes.vocabulary import NULL, OBJECTS, OTHER, PERSON, Objects
 
 Inputs: TypeAlias = dict[str, NDArray[Any]]
 
-# The label index of the null object.
-NULL = OTHER + 1
 # Each person is paired with this many of the nearest, so a crowd costs no more per head.
 OBJECTS_EACH = 14
 PEOPLE_EACH = 3
@@ -31,6 +30,14 @@ class Lexicon:
     words: Floats
     verbs: Floats
     possible: NDArray[np.bool_]
+    objects: Objects
+
+    def including(self, labels: Iterable[str]) -> "Lexicon":
+        """With an index for each new label, which GTNet reads as any unknown thing."""
+        objects = Objects([*self.objects.added, *labels])
+        rows = np.arange(len(objects))
+        rows[len(self.objects) :] = OTHER
+        return Lexicon(self.words[rows], self.verbs, self.possible[rows], objects)
 
 
 def choose_pairs(proposals: Proposals) -> Indices:

@@ -18,6 +18,8 @@ DUPLICATE_IOU = 0.6
 # People do overlap that much, on a tandem or in a hug, and DETR is then sure of both.
 SURE_PERSON_SCORE = 0.9
 SURE_DUPLICATE_IOU = 0.8
+# GTNet learned DETR's scores, and DETR says about 0.9 where other detectors say 0.5.
+ODDS_RATIO = 12
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ class Proposals:
     @property
     def people(self) -> Indices:
         return np.flatnonzero(self.labels == PERSON)
+
+
+def with_odds(scores: Floats, ratio: float) -> Floats:
+    return np.asarray(ratio * scores / (1 + (ratio - 1) * scores))
 
 
 def detector_input(photo: Photo, window: Floats, pixels: int) -> Pixels:

@@ -9,7 +9,6 @@ from whodoes import boxes as geometry
 from whodoes.boxes import Floats
 from whodoes.detect.answer import Terms
 from whodoes.detect.model import InteractionModel
-from whodoes.detect.pairing import NULL
 from whodoes.detect.pipeline import Candidates
 from whodoes.errors import UsageError
 from whodoes.phrases import hico
@@ -17,7 +16,7 @@ from whodoes.phrases.book import Phrasebook, likeness_to, load_phrasebook
 from whodoes.phrases.vectors import phrase_vectors
 from whodoes.phrases.wording import named_objects
 from whodoes.runtime.network import Hardware, sigmoid
-from whodoes.vocabulary import DEFAULT_MIN_SCORE, OBJECTS, VERBS
+from whodoes.vocabulary import DEFAULT_MIN_SCORE, NULL, OBJECTS, VERBS, Conflicts, Objects
 
 Vocabulary: TypeAlias = Literal["default", "hico-det"]
 
@@ -34,8 +33,11 @@ class Lexis:
     """The model's own verbs. `terms` describes the columns of `scores`."""
 
     def __init__(self, model: InteractionModel) -> None:
-        about = model.description
-        self.terms = Terms(about.verbs, model.lexicon.possible, about.objectless_verbs, about.verbs)
+        about, lexicon = model.description, model.lexicon
+        self.terms = Terms(
+            *(about.verbs, lexicon.possible, about.objectless_verbs, about.verbs, lexicon.objects),
+            Conflicts(several_object_verbs=about.several_object_verbs),
+        )
 
     def scores(self, candidates: Candidates) -> Floats:
         """(pairs, verbs)."""
@@ -77,7 +79,9 @@ class HicoDet(Lexis):
             [own.index(one.vcoco_verb) if one.vcoco_verb in own else -1 for one in hico.ALL]
         )
         self._same = np.where(model.lexicon.possible[_LABELS, same], same, -1)
-        self.terms = Terms(verbs, np.eye(NULL + 1)[_LABELS].T @ self._columns > 0, (), ())
+        objects = model.lexicon.objects
+        possible = np.eye(len(objects))[_LABELS].T @ self._columns > 0
+        self.terms = Terms(verbs, possible, (), (), objects)
 
     def scores(self, candidates: Candidates) -> Floats:
         scores = hico_scores(candidates, self._book)
@@ -86,14 +90,16 @@ class HicoDet(Lexis):
 
 
 class Asked(Lexis):
-    def __init__(self, phrases: Sequence[str], book: Phrasebook, hardware: Hardware) -> None:
+    def __init__(
+        self, phrases: Sequence[str], objects: Objects, book: Phrasebook, hardware: Hardware
+    ) -> None:
         self._book, self._vectors = book, phrase_vectors(phrases, hardware).astype(float)
-        possible = np.zeros((NULL + 1, len(phrases)), bool)
+        possible = np.zeros((len(objects), len(phrases)), bool)
         for column, phrase in enumerate(phrases):
             possible[list(named_objects(phrase)), column] = True
         self._weights = possible.astype(float)
         self._weights[NULL] = np.where(possible.any(0), OBJECT_MISSING, 1)
-        self.terms = Terms(tuple(phrases), self._weights > 0, tuple(phrases), ())
+        self.terms = Terms(tuple(phrases), self._weights > 0, tuple(phrases), (), objects)
 
     def scores(self, candidates: Candidates) -> Floats:
         likeness, things = likeness_to(candidates, self._vectors), candidates.pairs[:, 1]
@@ -156,7 +162,7 @@ def choose_lexis(
             )
         return Lexis(model)
     if phrases:
-        return Asked(phrases, load_phrasebook(), hardware)
+        return Asked(phrases, model.lexicon.objects, load_phrasebook(), hardware)
     if vocabulary == "hico-det":
         return HicoDet(model, load_phrasebook())
     return Wider(model, load_phrasebook()) if model.description.verbs == VERBS else Lexis(model)

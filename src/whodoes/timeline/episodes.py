@@ -11,7 +11,7 @@ from whodoes.boxes import Floats
 from whodoes.event import Event
 from whodoes.scene import Interaction
 from whodoes.timeline.trails import Trail
-from whodoes.vocabulary import BRIEF_VERBS, conflict
+from whodoes.vocabulary import BRIEF_VERBS, Conflicts
 
 Deed: TypeAlias = tuple[Trail, str, Trail | None]
 
@@ -81,8 +81,8 @@ class _Episode:
 class Episodes:
     """The events of one shot."""
 
-    def __init__(self, min_score: float, start: float, compete: bool = True) -> None:
-        self._min_score, self._start, self._compete = min_score, start, compete
+    def __init__(self, min_score: float, start: float, conflicts: Conflicts) -> None:
+        self._min_score, self._start, self._conflicts = min_score, start, conflicts
         self._episodes: dict[Deed, _Episode] = {}
         # When each person's last events ended, so that a later one does not reach back over them.
         self._ends: dict[Deed, float] = {}
@@ -168,7 +168,7 @@ class Episodes:
     def _clash(self, first: Deed, second: Deed) -> bool:
         if first[0] is not second[0] or first == second:
             return False
-        return conflict(first[1], bool(first[2]), second[1], bool(second[2]), self._compete)
+        return self._conflicts.between(first[1], bool(first[2]), second[1], bool(second[2]))
 
     def _winners(self, links: Mapping[Deed, Interaction], keep: float) -> dict[Deed, Interaction]:
         def standing(deed: Deed) -> float:

@@ -39,12 +39,12 @@ class Story:
     ) -> None:
         self._look, self._size, self._rate = look, gaze.size, rate
         self._min_score, self._asking = detector.min_score, detector.asking
-        self._own_verbs = bool(detector.terms.trained)
+        self._conflicts = detector.terms.conflicts
         self._knows_gaits = {"stand", "walk", "run"} <= set(detector.terms.trained)
         self._identities = Identities(carrier, gaze.size, ids_given)
         self._visits = Visits(gaze.zones) if gaze.zones else None
         self._savings = Savings(rate, LOST_SHARE, LOST_SAVINGS)
-        self._episodes = Episodes(self._min_score, 0, self._own_verbs)
+        self._episodes = Episodes(self._min_score, 0, self._conflicts)
         self._links: dict[Deed, Interaction] = {}
         self._seen: set[Trail] = set()
         # From the last look, or the last moment that was the same as it, up to now.
@@ -88,7 +88,7 @@ class Story:
         self._finished += self._episodes.take_finished()
         self._identities.end_shot()
         self._positions += self._identities.ledger.settle(np.inf)
-        self._episodes = Episodes(self._min_score, time, self._own_verbs)
+        self._episodes = Episodes(self._min_score, time, self._conflicts)
         self._thumbnails, self._links, self._seen, self._recheck = [], {}, set(), None
 
     def news(self, final: bool = False) -> Update:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from whodoes.detect.detector import Detector
-from whodoes.detect.given import GivenBoxes, read_given
+from whodoes.detect.given import GivenBoxes
 from whodoes.errors import InputError, UsageError
 from whodoes.event import Update
 from whodoes.media.photo import PhotoSource, read_pixels
@@ -53,12 +53,13 @@ class EventStream:
     `math.inf` means every frame. `zones` maps names to polygons: they are looked at in full
     detail, and only what happens in them is reported. With `background`, looks run on other threads
     while frames keep coming: the same events take less time, but each comes a few looks later.
-    `settings` are those of `Detector`, such as `ask`, `min_score`, `cache` and `threads`.
+    `settings` are those of `Detector`, such as `ask`, `min_score`, `cache` and `threads`. A
+    `Detector` in the model's place brings its own, and its loaded networks.
     """
 
     def __init__(
         self,
-        model: str | Path = "default",
+        model: str | Path | Detector = "default",
         *,
         look_rate: float = DEFAULT_LOOK_RATE,
         zones: Polygons | None = None,
@@ -68,13 +69,16 @@ class EventStream:
     ) -> None:
         if not look_rate > 0:
             raise UsageError(f"the look rate must be above 0, not {look_rate}.")
-        self._detector = Detector(model, **settings)
+        if isinstance(model, Detector) and settings:
+            raise UsageError(f"a Detector has its own settings. Leave out {', '.join(settings)}.")
+        self._detector = model if isinstance(model, Detector) else Detector(model, **settings)
         hart = Lazy(lambda: Tracker(tracker, threads=1))
         if tracker != "default":
             hart()
         self._carrier = Carrier(hart, self._detector.workers)
         self._rate, self.zones = look_rate, make_zones(zones)
         self.verbs, self.model_name = self._detector.verbs, self._detector.model.name
+        self.objects = self._detector.terms.objects.names
         self.asking = self._detector.asking
         self.cores = self._detector.workers
         self._looker = Looker(self._detector, background and self.cores > 1)
@@ -114,7 +118,7 @@ class EventStream:
         """
         frame = self._checked(frame, time)
         width, height = self._size if self._story else frame.pixels.shape[1::-1]
-        given = None if boxes is None else read_given(boxes, width, height, ids)
+        given = None if boxes is None else self._detector.given(boxes, width, height, ids)
         if ids is not None and given is None:
             raise UsageError("ids need boxes: give one id for each box.")
         if self._story is None:

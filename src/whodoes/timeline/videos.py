@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from whodoes.detect.detector import Detector
 from whodoes.errors import InputError, UsageError
 from whodoes.event import TIME_TOLERANCE, Event, Update
 from whodoes.media.about import read_about
@@ -21,7 +22,7 @@ from whodoes.timeline.stream import EventStream
 
 def events(
     video: str | os.PathLike[str],
-    model: str | Path = "default",
+    model: str | Path | Detector = "default",
     *,
     start: float = 0,
     end: float = math.inf,

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from whodoes.boxes import Floats
-from whodoes.detect.pairing import NULL, Lexicon
+from whodoes.detect.pairing import Lexicon
 from whodoes.runtime.network import Hardware
 from whodoes.runtime.text import TextEncoder
 from whodoes.training.interactions.corpus import Corpus
-from whodoes.vocabulary import OBJECTS, OTHER, VERB_PHRASES
+from whodoes.vocabulary import NULL, OBJECTS, OTHER, VERB_PHRASES, Objects
 
 VECTOR_LENGTH = 5
 # A verb seen with this many kinds of object is taken to go with any.
@@ -43,4 +43,4 @@ def build_lexicon(corpus: Corpus, hardware: Hardware) -> Lexicon:
     possible[:, possible.sum(0) >= OPEN_VERB_KINDS] = True
     possible[OTHER] |= possible.any(0) & ~np.isin(corpus.verbs, list(BOUND_VERBS))
     possible[NULL] = True
-    return Lexicon(np.concatenate([words, np.zeros_like(words[:1])]), verbs, possible)
+    return Lexicon(np.concatenate([words, np.zeros_like(words[:1])]), verbs, possible, Objects())

@@ -10,7 +10,6 @@ from rich.progress import track
 
 from whodoes.boxes import Floats
 from whodoes.detect.detector import Detector
-from whodoes.detect.pairing import NULL
 from whodoes.detect.pipeline import Candidates
 from whodoes.phrases import hico
 from whodoes.phrases.book import CUES, Phrasebook, PhraseDescription, cues, likeness_to
@@ -23,7 +22,7 @@ from whodoes.runtime.network import Hardware
 from whodoes.runtime.parallel import ordered_map
 from whodoes.runtime.store import cache_folder
 from whodoes.training.phrases.captions import Captioned, content_words, read_captions
-from whodoes.vocabulary import DEFAULT_MIN_SCORE, OBJECTS, VERBS
+from whodoes.vocabulary import DEFAULT_MIN_SCORE, NULL, OBJECTS, VERBS
 
 # Scores are chances for a phrase that one photo in this many shows.
 RARITY = 20
