@@ -17,8 +17,8 @@ from photos import whodoes
 from whodoes.batch.evaluate_pairs import paired_scenes
 from whodoes.boxes import iou
 from whodoes.datasets.scenes import read_scenes
+from whodoes.hico import ALL
 from whodoes.metrics.pairs import average_precision
-from whodoes.phrases.hico import ALL
 from whodoes.vocabulary import DEFAULT_MIN_SCORE
 
 TIMED_PHOTOS = 100

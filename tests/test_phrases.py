@@ -3,9 +3,8 @@ import pytest
 from PIL import Image
 
 import whodoes
-from whodoes import Detector, UsageError, WhodoesError
+from whodoes import Detector, UsageError, WhodoesError, hico
 from whodoes.datasets.scenes import read_scenes
-from whodoes.phrases import hico
 from whodoes.phrases.book import load_phrasebook
 from whodoes.phrases.wording import named_objects
 from whodoes.runtime.cache import FILE, ArrayCache

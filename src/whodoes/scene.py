@@ -62,10 +62,10 @@ class Scene:
             | scored(link.score)
             for link in self.interactions
         ]
+        size = {"width": self.width, "height": self.height}
         return {
             "image": self.image and self.image.as_posix(),
-            "width": self.width,
-            "height": self.height,
+            **{side: length for side, length in size.items() if length},
             "boxes": boxes,
             "interactions": interactions,
         } | ({} if self.verbs is None else {"verbs": list(self.verbs)})

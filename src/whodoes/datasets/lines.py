@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TextIO, TypeVar
 
@@ -10,6 +11,9 @@ from pydantic import BaseModel, ValidationError
 from whodoes.errors import InputError
 
 Record = TypeVar("Record", bound=BaseModel)
+
+MAX_FILE_BYTES = 10**9
+MAX_LINE = 100 * 10**6
 
 
 def first_problem(error: ValidationError) -> str:
@@ -32,18 +36,38 @@ def text_file(path: Path) -> Iterator[TextIO]:
         raise InputError(path, f"{str(error.strerror).lower()}. Check the path.") from None
 
 
+def check_size(path: Path) -> None:
+    """For a file that is held in memory whole."""
+    if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(path, f"over the limit of {MAX_FILE_BYTES // 10**9} GB. Split it.")
+
+
+def placed_lines(path: Path) -> Iterator[tuple[str, str]]:
+    """Each line that is not blank, after its file and number."""
+    with text_file(path) as file:
+        for number, line in enumerate(iter(partial(file.readline, MAX_LINE), ""), 1):
+            place = f"{path}, line {number}"
+            if len(line) == MAX_LINE:
+                raise InputError(
+                    place, f"over the limit of {MAX_LINE // 10**6} MB. Give one record a line."
+                )
+            if line := line.strip():
+                yield place, line
+
+
+def placed_records(path: Path, schema: type[Record]) -> Iterator[tuple[str, Record]]:
+    for place, line in placed_lines(path):
+        try:
+            yield place, schema.model_validate_json(line)
+        except ValidationError as error:
+            raise InputError(
+                place,
+                f"{first_problem(error)}. Give one JSON record a line, as in docs/formats.md.",
+            ) from None
+
+
 def read_lines(path: Path, schema: type[Record]) -> Iterator[Record]:
-    with text_file(path) as lines:
-        for number, line in enumerate(lines, 1):
-            if line.strip():
-                try:
-                    yield schema.model_validate_json(line.strip())
-                except ValidationError as error:
-                    raise InputError(
-                        f"{path}, line {number}",
-                        f"{first_problem(error)}. Give one JSON record a line, "
-                        "as in docs/formats.md.",
-                    ) from None
+    return (record for _, record in placed_records(path, schema))
 
 
 def beside(file: Path, name: str) -> Path:

@@ -1,8 +1,9 @@
 """Labels, results and boxes of photos, in the product's own format."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, NotRequired, Self
 from unicodedata import normalize
 
 from pydantic import (
@@ -15,9 +16,10 @@ from pydantic import (
     StringConstraints,
     model_validator,
 )
+from typing_extensions import TypedDict
 
 from whodoes.boxes import Corners
-from whodoes.datasets.lines import beside, read_lines
+from whodoes.datasets.lines import beside, placed_records
 from whodoes.scene import Detection, Failure, Interaction, Scene
 
 
@@ -27,39 +29,51 @@ def _ordered(box: Corners) -> Corners:
     return box
 
 
-def _composed(name: str) -> str:
+@lru_cache(4096)
+def composed(name: str) -> str:
     return normalize("NFC", name)
 
 
-Box = Annotated[tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat], AfterValidator(_ordered)]
-Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1), AfterValidator(_composed)
-]
+Coordinate = Annotated[FiniteFloat, Field(gt=-1e9, lt=1e9)]
+FourNumbers = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
+Box = Annotated[FourNumbers, AfterValidator(_ordered)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Name = Annotated[Text, AfterValidator(composed)]
+FileName = Annotated[str, Field(pattern=r"^[^\x00]+$")]
+Chance = Annotated[float, Field(ge=0, le=1)]
+Side = Annotated[PositiveInt, Field(lt=10**9)]
 
 
 class BoxRecord(BaseModel):
     label: Name
     box: Box
-    score: float | None = Field(None, ge=0, le=1)
+    score: Chance | None = None
     unlabelled: bool = False
 
-    def detection(self, index: int) -> Detection:
-        return Detection(index, self.label, self.box, self.score, self.unlabelled)
+
+# A results file holds millions of these, so they are dictionaries, checked without Python calls.
+class BoxEntry(TypedDict):
+    label: Text
+    box: FourNumbers
+    score: NotRequired[Chance | None]
+    unlabelled: NotRequired[bool]
 
 
-class _LinkRecord(BaseModel):
+class LinkEntry(TypedDict):
     person: NonNegativeInt
-    verb: Name
-    object: NonNegativeInt | None = None
-    score: FiniteFloat | None = None
+    verb: Text
+    object: NotRequired[NonNegativeInt | None]
+    score: NotRequired[FiniteFloat | None]
 
 
-class _PhotoRecord(BaseModel):
-    image: str = Field(pattern=r"^[^\x00]+$")
-    width: PositiveInt | None = None
-    height: PositiveInt | None = None
-    boxes: list[BoxRecord] | None = None
-    interactions: list[_LinkRecord] = []
+class PhotoRecord(BaseModel):
+    """One line of a file. Every other format is turned into this, and so is checked alike."""
+
+    image: FileName
+    width: Side | None = None
+    height: Side | None = None
+    boxes: list[BoxEntry] | None = None
+    interactions: list[LinkEntry] = []
     verbs: tuple[Name, ...] | None = None
     error: str | None = None
 
@@ -67,31 +81,47 @@ class _PhotoRecord(BaseModel):
     def _check(self) -> Self:
         if self.boxes is None and self.error is None:
             raise ValueError('"boxes" is missing')
+        for found in self.boxes or ():
+            _ordered(found["box"])
         count = len(self.boxes or ())
         for link in self.interactions:
-            if (highest := max(link.person, link.object or 0)) >= count:
-                raise ValueError(f"{link.verb!r} names box {highest} of {count}, counted from 0")
+            if (highest := max(link["person"], link.get("object") or 0)) >= count:
+                raise ValueError(f"{link['verb']!r} names box {highest} of {count}, counted from 0")
         return self
+
+    def scene(self, image: Path) -> Scene | Failure:
+        """A size that the record does not give is 0."""
+        if self.boxes is None:
+            return Failure(image, str(self.error))
+        boxes = tuple(
+            Detection(
+                at,
+                composed(one["label"]),
+                one["box"],
+                one.get("score"),
+                bool(one.get("unlabelled")),
+            )
+            for at, one in enumerate(self.boxes)
+        )
+        links = tuple(
+            Interaction(
+                boxes[link["person"]],
+                composed(link["verb"]),
+                None if (thing := link.get("object")) is None else boxes[thing],
+                link.get("score"),
+            )
+            for link in self.interactions
+        )
+        return Scene(self.width or 0, self.height or 0, boxes, links, image, self.verbs)
+
+
+def placed_scenes(path: Path) -> Iterator[tuple[str, Scene | Failure]]:
+    for place, record in placed_records(path, PhotoRecord):
+        yield place, record.scene(beside(path, record.image))
 
 
 def read_scenes(path: Path) -> Iterator[Scene | Failure]:
-    """Each line of a file. A size that the line does not give is 0."""
-    for record in read_lines(path, _PhotoRecord):
-        image = beside(path, record.image)
-        if record.boxes is None:
-            yield Failure(image, str(record.error))
-            continue
-        boxes = tuple(box.detection(index) for index, box in enumerate(record.boxes))
-        links = tuple(
-            Interaction(
-                boxes[link.person],
-                link.verb,
-                None if link.object is None else boxes[link.object],
-                link.score,
-            )
-            for link in record.interactions
-        )
-        yield Scene(record.width or 0, record.height or 0, boxes, links, image, record.verbs)
+    return (scene for _, scene in placed_scenes(path))
 
 
 def only_scenes(records: Iterable[Scene | Failure]) -> list[Scene]:

@@ -20,6 +20,12 @@ HEADER_WITHIN = 20
 
 
 def read_table(path: Path, schema: type[Row], header: Collection[str]) -> Iterator[Row]:
+    return (row for _, row in placed_rows(path, schema, header))
+
+
+def placed_rows(
+    path: Path, schema: type[Row], header: Collection[str]
+) -> Iterator[tuple[str, Row]]:
     """The header is the first row that has all of those names. An empty cell is left out."""
     with text_file(path) as file:
         try:
@@ -34,7 +40,7 @@ def read_table(path: Path, schema: type[Row], header: Collection[str]) -> Iterat
                     raise InputError(line, "it has more cells than the header. Quote its commas.")
                 row = {name: _value(cell) for name, cell in zip(names, cells, strict=False)}
                 if row := {name: value for name, value in row.items() if value}:
-                    yield schema.model_validate(row)
+                    yield line, schema.model_validate(row)
         except ValidationError as error:
             raise InputError(line, f"{first_problem(error)}. See docs/formats.md.") from None
         except csv.Error as error:
@@ -56,17 +62,18 @@ def _find_header(
 
 def _value(cell: str) -> str:
     cell = cell.strip()
-    return (
-        cell[1:]
-        if cell.startswith("'") and cell[1:].lstrip(" ").startswith(FORMULA_STARTS)
-        else cell
-    )
+    return cell[1:] if cell.startswith("'") and needs_quote(cell) else cell
+
+
+def needs_quote(text: str) -> bool:
+    """Whether it is a formula to a spreadsheet, or would be read back as a quoted one."""
+    return text.lstrip("' ").startswith(FORMULA_STARTS)
 
 
 def decimal_point(value: object) -> object:
     """For a field that holds a number, which much of the world writes with a comma."""
     return (
         value.replace(",", ".")
-        if isinstance(value, str) and re.fullmatch(r"-?\d+,\d+", value)
+        if isinstance(value, str) and re.fullmatch(r"-?\d+,\d+([eE][-+]?\d+)?", value)
         else value
     )

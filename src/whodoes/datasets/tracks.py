@@ -1,32 +1,51 @@
-"""Tracks in the product's own format: labels, and results of a whole data set."""
+"""Labelled tracks, from the product's own format or a data set's folder."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
-from pydantic import BaseModel, Field, NonNegativeInt, model_validator
+from pydantic import BaseModel, NonNegativeInt, model_validator
 
-from whodoes.boxes import Floats
-from whodoes.datasets.lines import beside, read_lines
-from whodoes.datasets.scenes import Box, Name
+from whodoes.datasets.lines import beside, check_size, read_lines
+from whodoes.datasets.scenes import Box, FileName, Name
+from whodoes.datasets.splits import refuse_split
+from whodoes.datasets.tracking import kitti, kth, mot, sequences
+from whodoes.datasets.tracking.track import Track
 from whodoes.errors import InputError
 
+__all__ = ["Track", "by_video", "holds_tracks", "is_data_set", "read_tracks", "usual_protocol"]
 
-@dataclass(frozen=True)
-class Track:
-    """`boxes` is (frames, 4) from `first_frame` on, with NaN where the target is hidden."""
+Protocol: TypeAlias = Literal["otb", "got-10k", "kitti", "kth"]
 
-    name: str
-    video: Path
-    first_frame: int
-    boxes: Floats
 
-    @property
-    def end(self) -> int:
-        return self.first_frame + len(self.boxes)
+class _Layout(NamedTuple):
+    fits: Callable[[Path], bool]
+    read: Callable[[Path, str | None, bool], Iterator[Track]]
+    protocol: Protocol
+
+
+_LAYOUTS = (
+    _Layout(kth.is_kth, kth.read_kth, "kth"),
+    _Layout(sequences.is_got10k, sequences.read_sequences, "got-10k"),
+    _Layout(sequences.is_sequences, sequences.read_sequences, "otb"),
+    _Layout(kitti.is_kitti, kitti.read_kitti, "kitti"),
+    _Layout(mot.is_mot, mot.read_mot, "otb"),
+)
+
+
+def _layout(path: Path) -> _Layout | None:
+    return next((layout for layout in _LAYOUTS if layout.fits(path)), None)
+
+
+def is_data_set(path: Path) -> bool:
+    """Whether it is laid out as OTB, VOT, GOT-10k, LaSOT, KITTI, KTH or MOT."""
+    return _layout(path) is not None
+
+
+def usual_protocol(path: Path) -> Protocol:
+    return layout.protocol if (layout := _layout(path)) else "otb"
 
 
 def by_video(tracks: Sequence[Track]) -> dict[Path, dict[int, Track]]:
@@ -42,6 +61,9 @@ class _AnyRecord(BaseModel):
 
 
 def holds_tracks(path: Path) -> bool:
+    if path.is_dir() or path.suffix.lower() in (".txt", ".json", ".csv", ".tsv", ".mat"):
+        return is_data_set(path)
+    check_size(path)
     for record in read_lines(path, _AnyRecord):
         return record.video is not None
     raise InputError(path, "the file is empty. Give one record a line, as in docs/formats.md.")
@@ -49,7 +71,7 @@ def holds_tracks(path: Path) -> bool:
 
 class _TrackRecord(BaseModel):
     name: Name
-    video: str = Field(pattern=r"^[^\x00]+$")
+    video: FileName
     first_frame: NonNegativeInt = 0
     boxes: list[Box | None] = []
     error: str | None = None
@@ -61,18 +83,31 @@ class _TrackRecord(BaseModel):
         return self
 
 
-def read_tracks(path: Path) -> list[Track]:
-    """Each track from its first box on. A line that holds only an error is passed over."""
-    tracks = []
-    for record in read_lines(path, _TrackRecord):
-        if any(record.boxes):
-            start = next(at for at, box in enumerate(record.boxes) if box)
-            boxes = np.array([box or (np.nan,) * 4 for box in record.boxes[start:]])
-            video = beside(path, record.video)
-            tracks.append(Track(record.name, video, record.first_frame + start, boxes))
-    if not tracks:
-        raise InputError(path, "it holds no tracks. Give one a line, as in docs/formats.md.")
+def read_tracks(path: Path, split: str | None = None, *, training: bool = False) -> list[Track]:
+    """Each track from its first box on.
+
+    With no `split`, a data set gives its test split, or for `training` its training split.
+    """
+    if layout := _layout(path):
+        if not (tracks := list(layout.read(path, split, training))):
+            raise InputError(path, "that split holds no tracks. Try another, such as --split all.")
+    elif path.is_dir():
+        raise InputError(path, "no tracking data set is there. See docs/datasets.md.")
+    else:
+        refuse_split(path, split)
+        if not (tracks := list(_read_own(path))):
+            raise InputError(path, "it holds no tracks. Give one a line, as in docs/formats.md.")
     name, count = Counter(track.name for track in tracks).most_common(1)[0]
     if count > 1:
         raise InputError(path, f"{count} tracks are named {name}. Give each its own name.")
     return tracks
+
+
+def _read_own(path: Path) -> Iterator[Track]:
+    """A line that holds only an error is passed over."""
+    check_size(path)
+    for record in read_lines(path, _TrackRecord):
+        if any(record.boxes):
+            start = next(at for at, box in enumerate(record.boxes) if box)
+            boxes = np.array([box or (np.nan,) * 4 for box in record.boxes[start:]])
+            yield Track(record.name, beside(path, record.video), record.first_frame + start, boxes)

@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
-from whodoes.datasets.tables import FORMULA_STARTS
+from whodoes.datasets.tables import needs_quote
 from whodoes.errors import UsageError
 
 Record: TypeAlias = dict[str, Any]
@@ -107,7 +107,7 @@ def _csv(file: TextIO, layout: Layout) -> Write:
 
 def _as_text(key: str, value: object) -> object:
     """A spreadsheet must not take a name for a formula. A path stays a path that opens."""
-    if isinstance(value, str) and value.lstrip(" ").startswith(FORMULA_STARTS):
+    if isinstance(value, str) and needs_quote(value):
         return f"./{value}" if key in PATH_KEYS else f"'{value}"
     return value
 

@@ -6,13 +6,13 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from whodoes import boxes as geometry
+from whodoes import hico
 from whodoes.boxes import Floats
 from whodoes.detect.answer import Terms
 from whodoes.detect.model import InteractionModel
 from whodoes.detect.pairing import NULL
 from whodoes.detect.pipeline import Candidates
 from whodoes.errors import UsageError
-from whodoes.phrases import hico
 from whodoes.phrases.book import Phrasebook, likeness_to, load_phrasebook
 from whodoes.phrases.vectors import phrase_vectors
 from whodoes.phrases.wording import named_objects

@@ -11,8 +11,8 @@ from whodoes import boxes as geometry
 from whodoes.boxes import Corners, Floats
 from whodoes.detect.proposals import BoxFinder
 from whodoes.detect.zoom import lenses
+from whodoes.hico import NO_INTERACTION
 from whodoes.media.photo import Photo
-from whodoes.phrases.hico import NO_INTERACTION
 from whodoes.runtime.lazy import Lazy
 from whodoes.runtime.network import Hardware
 

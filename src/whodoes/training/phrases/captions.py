@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from whodoes.datasets.lines import beside, read_lines
-from whodoes.phrases.hico import HicoClass, gerund
+from whodoes.hico import HicoClass, gerund
 from whodoes.phrases.wording import objects_called
 from whodoes.vocabulary import OBJECTS
 

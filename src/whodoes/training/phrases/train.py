@@ -8,11 +8,11 @@ import torch
 from rich.console import Console
 from rich.progress import track
 
+from whodoes import hico
 from whodoes.boxes import Floats
 from whodoes.detect.detector import Detector
 from whodoes.detect.pairing import NULL
 from whodoes.detect.pipeline import Candidates
-from whodoes.phrases import hico
 from whodoes.phrases.book import CUES, Phrasebook, PhraseDescription, cues, likeness_to
 from whodoes.phrases.lexis import hico_scores
 from whodoes.phrases.vectors import phrase_vectors

@@ -115,3 +115,14 @@ ALL = tuple(
     for name, verbs in (entry.split(":") for entry in _TABLE.split(";"))
     for verb in (*verbs.split(), NO_INTERACTION)
 )
+VERBS = tuple(sorted({one.verb for one in ALL}))
+# The classes with fewer than 10 training pairs, by the data set's own numbers, which count from 1.
+_RARE_NUMBERS = """
+9 23 28 45 51 56 63 64 67 71 77 78 81 84 85 91 100 101 105 108 113 128 136 137 150 159 166 167 169
+173 180 182 185 189 190 193 196 199 206 207 215 217 223 228 230 239 240 255 256 258 261 262 263 275
+280 281 282 287 290 293 304 312 316 318 326 329 334 335 346 351 352 355 359 365 380 382 390 391 392
+396 398 399 400 402 403 404 405 406 408 411 417 419 427 428 430 432 437 440 441 450 452 464 470 475
+483 486 499 500 505 510 515 518 521 523 527 532 536 540 547 548 549 550 551 552 553 556 557 561 579
+581 582 587 593 594 596 597 598 600
+"""
+RARE = frozenset(ALL[int(number) - 1] for number in _RARE_NUMBERS.split())
