@@ -39,6 +39,18 @@ def verdicts(labels, results):
     return {phrase: np.array(rows).T for phrase, rows in found.items()}
 
 
+def actor_scores(labels, results, phrases):
+    found = verdicts(labels, results)
+    scores = [found[phrase] for phrase in phrases]
+    precisions = [
+        average_precision(score, right > 0, actors.sum()) for score, right, actors in scores
+    ]
+    score, right, actors = np.concatenate(scores, 1)
+    said = score >= DEFAULT_MIN_SCORE
+    shares = f"precision {right[said].mean():.0%}, recall {right[said].sum() / actors.sum():.0%}"
+    return f"actor mAP {np.mean(precisions):.1f}, {shares}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("labels", type=Path, nargs="+")
@@ -62,15 +74,7 @@ def main():
             hundred = [one.phrase for one in ALL[:100]]
             seconds(scenes[0].image, phrases=phrases + hundred)
             seconds(labels, "--cache", cache, "--min-score", 0, phrases=phrases)
-            scores = verdicts(labels, out).values()
-            precisions = [
-                average_precision(score, right > 0, actors.sum()) for score, right, actors in scores
-            ]
-            score, right, actors = np.concatenate(list(scores), 1)
-            said = score >= DEFAULT_MIN_SCORE
-            print(f"{labels}: actor mAP {np.mean(precisions):.1f}")
-            recall = right[said].sum() / actors.sum()
-            print(f"  precision {right[said].mean():.0%}, recall {recall:.0%}")
+            print(f"{labels}: {actor_scores(labels, out, phrases)}")
             some = [scene.image for scene in scenes[:: len(scenes) // TIMED_PHOTOS]]
             asking, usual = seconds(*some, phrases=phrases), seconds(*some)
             print(f"  {len(some) / asking:.2f} photos/s, {asking / usual:.2f}x the default's time")

@@ -7,7 +7,10 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from whodoes.gtnet.guidance import guide, spatial_maps
+from whodoes.detect.features import FeatureMap
+from whodoes.detect.pairing import pixel_inputs
+from whodoes.gtnet.baseline import max_pool
+from whodoes.gtnet.guidance import Guide, spatial_maps
 from whodoes.gtnet.inference import FC_P_PACE, lis, log_scores
 from whodoes.gtnet.loss import symmetric_cross_entropy
 from whodoes.gtnet.network import GTNet
@@ -94,7 +97,7 @@ def test_semantic_guidance_projects_both_words(network, inputs):
 
 def test_equations_3_and_10_multiply_element_by_element():
     vectors = torch.tensor([[1.0, 2], [3, 4], [5, 6]])
-    assert guide(*vectors).tolist() == [15, 48]
+    assert Guide(SMALL)(*vectors).tolist() == [15, 48]
 
 
 def test_equations_4_to_9_stack_guided_attention(network):
@@ -170,3 +173,50 @@ def test_padding_in_a_batch_changes_no_score(network, inputs):
 def test_a_verb_is_scored_alike_whatever_else_is_asked(network, inputs):
     alone = inputs | {"verbs": inputs["verbs"][:1], "possible": inputs["possible"][..., :1]}
     assert_close(network(alone)[0], network(inputs)[0][..., :1])
+
+
+PUBLISHED = SMALL.model_copy(update={"design": "published", "verb_count": 3, "embedding_width": 0})
+
+
+def test_the_published_roi_pooling_takes_each_bins_maximum():
+    cells, box = torch.randn(25, 25, 6), np.array([[3, 1, 20, 25]], np.float32)
+    features = FeatureMap(cells.numpy(), np.array([0, 0, 25, 25], np.float32))
+    bins = torch.tensor(pixel_inputs(box, features, np.zeros((1, 0)), 10)["bins"])
+    null, pooled = max_pool(
+        (bins * (bins > 1e-4)).flatten(0, 1)[None], cells.flatten(0, 1)[None], 4
+    )[0].chunk(2)
+    plain = torch.nn.functional.adaptive_max_pool2d(cells[1:, 3:20].permute(2, 0, 1), 10)
+    assert_close(pooled, plain.flatten(1).T)
+    assert not null.any()
+
+
+@pytest.mark.parametrize(
+    ("changes", "unread"),
+    [
+        ({}, set()),
+        ({"spatial_guidance": False}, {"boxes"}),
+        ({"semantic_guidance": False}, {"words"}),
+        ({"tx_layers": 0}, set()),
+        ({"guidance": "concatenation"}, set()),
+        ({"proposal": False}, set()),
+        ({"key_width": 4}, set()),
+        ({"map_size": 4}, set()),
+    ],
+)
+def test_each_row_of_tables_3_to_5_is_a_setting(changes, unread):
+    def scores(settings, **other):
+        torch.manual_seed(0)
+        network, inputs = GTNet(settings).eval(), example_inputs(settings, 1, 4, 5, 3, 9)
+        for name, weight in network.named_parameters():
+            weight.normal_(0.1, 0.3, generator=torch.manual_seed(len(name)))
+        return network(inputs | {name: inputs[name] * by for name, by in other.items()}).log_scores
+
+    settings = PUBLISHED.model_copy(update=changes)
+    usual = scores(settings)
+    assert torch.equal(usual, scores(PUBLISHED)) == (not changes)
+    same = {
+        name
+        for name in ("boxes", "words", "cells")
+        if torch.equal(usual, scores(settings, **{name: 0.5}))
+    }
+    assert same == unread

@@ -106,7 +106,7 @@ def test_the_losses_match_their_formulas():
 
 
 def test_loss_weights_settle_at_the_inverse_of_each_loss():
-    weights, losses = loss.LossWeights(2), torch.tensor([0.5, 4])
+    weights, losses = loss.LossWeights((1, 1), learned=True), torch.tensor([0.5, 4])
     optimiser = torch.optim.SGD(weights.parameters(), 0.03)
     for _ in range(200):
         optimiser.zero_grad()

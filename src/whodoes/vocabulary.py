@@ -156,6 +156,9 @@ class Objects:
         self.names = (*OBJECTS, "thing", "nothing", *self.added)
         self._places = {key: at for at, key in enumerate(added, NULL + 1)}
 
+    def __repr__(self) -> str:
+        return f"Objects({self.added})"
+
     def __len__(self) -> int:
         return len(self.names)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from whodoes import __version__
-from whodoes.cli import evaluate, events, photos, report, track, train, verbs
+from whodoes.cli import evaluate, events, export, photos, report, track, train, verbs
 from whodoes.cli.messages import show_messages
 from whodoes.errors import InputError, UsageError, WhodoesError
 
@@ -33,6 +33,7 @@ COMMANDS: list[Callable[..., object]] = [
     verbs.verbs,
     evaluate.evaluate,
     train.train,
+    export.export,
 ]
 for order, command in enumerate(COMMANDS):
     app.command(command, sort_key=order)

@@ -36,6 +36,8 @@ class Questions:
         A folder that keeps what the networks saw, so that the next question is answered at once.
     cache_size
         The most that the cache holds, in GB.
+    detector
+        A transformers object detector to use for DETR: a hub name or a folder.
     """
 
     ask: Words = field(default_factory=list)
@@ -43,11 +45,12 @@ class Questions:
     vocabulary: Vocabulary = "default"
     cache: Path | None = None
     cache_size: float = DEFAULT_CACHE_SIZE
+    detector: str | None = None
 
     def settings(self) -> dict[str, Any]:
         """As `Detector` takes them."""
         from whodoes.phrases.wording import read_phrases
 
         phrases = [*self.ask, *(read_phrases(self.ask_file) if self.ask_file else ())]
-        cache = {"cache": self.cache, "cache_size": self.cache_size}
-        return {"ask": phrases or None, "vocabulary": self.vocabulary} | cache
+        passed_on = "vocabulary", "cache", "cache_size", "detector"
+        return {"ask": phrases or None} | {name: getattr(self, name) for name in passed_on}

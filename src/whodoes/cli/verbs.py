@@ -17,5 +17,5 @@ def verbs(*, model: str = "default", vocabulary: Vocabulary = "default") -> None
 
     detector = Detector(model, vocabulary=vocabulary)
     with open_results(None, VERBS) as write:
-        for record in verb_records(detector.terms, detector.model.lexicon.possible):
+        for record in verb_records(detector.terms, detector.model):
             write(record)

@@ -17,6 +17,7 @@ from whodoes.detect.answer import answer
 from whodoes.detect.explain import Explainer, Explanation
 from whodoes.detect.given import Given, GivenBoxes, read_given
 from whodoes.detect.model import InteractionModel
+from whodoes.detect.other_finder import OtherFinder, check_detector_fits
 from whodoes.detect.pipeline import Candidates, Pipeline
 from whodoes.detect.recall import Recall, content_of
 from whodoes.drawing.pictures import jpeg
@@ -72,31 +73,42 @@ class Detector:
 
     With `ask`, the answer holds those phrases alone. `cache` is a folder of at most `cache_size`
     GB that keeps what the networks saw, so that another question of the same photos is quick.
+    `detector` is a `transformers` object detector, by its hub name or folder, to use for DETR.
     """
 
     def __init__(
         self,
-        model: str | Path = "default",
+        model: str | Path | InteractionModel = "default",
         *,
         ask: str | Iterable[str] | None = None,
         vocabulary: Vocabulary = "default",
         min_score: float = DEFAULT_MIN_SCORE,
         cache: str | Path | None = None,
         cache_size: float = DEFAULT_CACHE_SIZE,
+        detector: str | Path | None = None,
         threads: int | None = None,
         device: str = "cpu",
     ) -> None:
         self._hardware = hardware = Hardware(threads, device)
-        self.model = InteractionModel(model)
+        self.model = model if isinstance(model, InteractionModel) else InteractionModel(model)
+        finder = None
+        if detector:
+            check_detector_fits(self.model.description.backbone)
+            finder = OtherFinder(str(detector), self.model.lexicon.objects, hardware)
+            self.model.lexicon = self.model.lexicon.including(finder.objects.added)
         self._set_question(ask, vocabulary, min_score)
         self._recall = (
-            None if cache is None else Recall(Path(cache), cache_size, self.model, hardware)
+            None
+            if cache is None
+            else Recall(
+                Path(cache), cache_size, self.model, hardware, finder.name if finder else None
+            )
         )
         self.workers = min(hardware.cores, MAX_WORKERS)
         shared = replace(hardware, threads=hardware.cores // self.workers)
-        self._one_at_a_time = self._side_by_side = Pipeline(self.model, hardware)
+        self._one_at_a_time = self._side_by_side = Pipeline(self.model, hardware, finder)
         if self.workers > 1 and not hardware.on_gpu:
-            self._side_by_side = Pipeline(self.model, shared)
+            self._side_by_side = Pipeline(self.model, shared, finder)
 
     def asked(
         self,
@@ -166,7 +178,8 @@ class Detector:
     def given(
         self, boxes: GivenBoxes, width: int, height: int, ids: Iterable[int | None] | None = None
     ) -> Given:
-        return read_given(boxes, width, height, self.terms.objects, ids)
+        odds = self.model.description.pairing.given_odds
+        return read_given(boxes, width, height, self.terms.objects, odds, ids)
 
     def candidates(
         self,

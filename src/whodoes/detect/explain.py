@@ -64,7 +64,7 @@ class Explainer:
             raise UsageError("only a person can be explained, by a model that reads pixels.")
         pair = np.array([[0, 1 if thing else -1]])
         inputs = self.pipeline.inputs(found[np.array(chosen)], pair, window, features)
-        scores, _, attention = model.run({name: array[None] for name, array in inputs.items()})
+        scores, _, attention, *_ = model.run({name: array[None] for name, array in inputs.items()})
 
         # A batch of feature maps of one cell each, which every box covers.
         count, grid = len(inputs["cells"]), features.cells.shape[:2]

@@ -1,21 +1,24 @@
 """The feature map that GTNet reads, from SigLIP 2 or from the detector."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from pathlib import Path
 
 import numpy as np
 
 from whodoes import boxes as geometry
 from whodoes.boxes import Floats
+from whodoes.detect.other_finder import OtherFinder
 from whodoes.detect.proposals import SURE_PERSON_SCORE, BoxFinder, Proposals
+from whodoes.gtnet.settings import BACKBONE_SIDE
 from whodoes.media.photo import Photo
 from whodoes.runtime.lazy import Lazy
 from whodoes.runtime.network import Hardware
-from whodoes.runtime.store import load_pretrained
+from whodoes.runtime.store import load_backbone, load_pretrained
 
-Backbone: TypeAlias = Literal["siglip", "detr"]
+# Any other backbone is an ImageNet network, whose graph a model brings along.
+BUILT_IN_BACKBONES = "siglip", "detr"
 
-SIGLIP_SIZE, WIDTH = (224, 224), 768
+SIGLIP_SIZE, SIGLIP_GRID, WIDTH = (224, 224), 14, 768
 VIEW_MARGIN = 0.2
 EMBEDDING_MARGIN = 0.1
 
@@ -48,16 +51,19 @@ def view_of_people(proposals: Proposals, window: Floats) -> Floats:
 class Eyes:
     """The frozen networks of one model. Each loads when it is first needed."""
 
-    def __init__(self, backbone: Backbone | None, detector_pixels: int, hardware: Hardware) -> None:
+    def __init__(
+        self,
+        backbone: str | None,
+        detector_pixels: int,
+        hardware: Hardware,
+        graph: Path = Path(),
+        finder: OtherFinder | None = None,
+    ) -> None:
         self.backbone = backbone
-        self.finder = Lazy(lambda: BoxFinder(detector_pixels, hardware))
+        self.finder = Lazy(lambda: finder or BoxFinder(detector_pixels, hardware))
+        self._imagenet = Lazy(lambda: load_backbone(str(backbone), graph, hardware))
         self._tower = Lazy(lambda: load_pretrained("siglip-image", hardware))
         self._pooling = Lazy(lambda: load_pretrained("siglip-pooling", hardware))
-
-    def look(self, photo: Photo, window: Floats) -> tuple[Proposals, FeatureMap | None]:
-        """What is in a window, and its feature map if a person is there."""
-        found, cells = self.finder()(photo, window)
-        return found, self.features(photo, window, found, cells)
 
     def features(
         self, photo: Photo, window: Floats, found: Proposals, cells: Floats | None = None
@@ -66,8 +72,13 @@ class Eyes:
         if not len(found.people) or self.backbone is None:
             return None
         if self.backbone == "detr":
-            return FeatureMap(self.finder()(photo, window)[1] if cells is None else cells, window)
-        return self.siglip_features(photo, view_of_people(found, window))
+            cells = self.finder()(photo, window)[1] if cells is None else cells
+            assert cells is not None
+            return FeatureMap(cells, window)
+        if self.backbone == "siglip":
+            return self.siglip_features(photo, view_of_people(found, window))
+        pictures = photo.crop(window, (BACKBONE_SIDE, BACKBONE_SIDE))[None]
+        return FeatureMap(self._imagenet()(pictures=pictures)[0][0], window)
 
     def siglip_features(self, photo: Photo, view: Floats) -> FeatureMap:
         return FeatureMap(self._tower()(pictures=photo.crop(view, SIGLIP_SIZE)[None])[0][0], view)

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from whodoes import boxes as geometry
 from whodoes.datasets.lines import first_problem
 from whodoes.datasets.scenes import BoxRecord
-from whodoes.detect.proposals import ODDS_RATIO, Proposals, with_odds
+from whodoes.detect.proposals import Proposals, with_odds
 from whodoes.errors import InputError
 from whodoes.scene import Detection, Scene
 from whodoes.vocabulary import PERSON, Objects
@@ -36,8 +36,8 @@ def read_given(
     width: int,
     height: int,
     objects: Objects,
+    odds: float,
     ids: Iterable[int | None] | None = None,
-    odds: float = ODDS_RATIO,
 ) -> Given:
     size = f"{width}x{height}"
     if isinstance(boxes, Scene):

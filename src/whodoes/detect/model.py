@@ -1,20 +1,21 @@
 """A trained GTNet, as it is stored and run."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from whodoes.boxes import Floats
-from whodoes.detect.features import Backbone
-from whodoes.detect.pairing import Inputs, Lexicon
+from whodoes.boxes import Floats, Indices
+from whodoes.detect.pairing import Inputs, Lexicon, Pairing
 from whodoes.gtnet.settings import GTNetSettings
 from whodoes.runtime.folder import Description, ModelFolder
 from whodoes.runtime.network import sigmoid
-from whodoes.vocabulary import SEVERAL_OBJECT_VERBS, Objects
+from whodoes.vocabulary import OTHER, SEVERAL_OBJECT_VERBS, Objects
 
 KIND = "interactions"
-LEXICON = "lexicon."
+LEXICON, LESSON = "lexicon.", "lesson."
+BACKBONE_FILE, LESSON_FILE = "backbone.onnx", "lesson.onnx"
 
 
 def logit_of_log(log_scores: Floats) -> Floats:
@@ -35,15 +36,31 @@ class Calibration(BaseModel):
 
 class InteractionDescription(Description):
     kind: str = KIND
-    backbone: Backbone
+    backbone: str
     detector_pixels: int
     network: GTNetSettings
+    pairing: Pairing = Pairing()
     objects: tuple[str, ...]
     verbs: tuple[str, ...]
     # Verbs that are worth reporting when no object is found.
     objectless_verbs: tuple[str, ...]
     several_object_verbs: tuple[str, ...] = SEVERAL_OBJECT_VERBS
     calibration: Calibration = Calibration()
+    # The verbs of a lesson, each with the phrase that its score starts from.
+    taught: dict[str, str] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Taught:
+    """A lesson's verbs, their phrases' vectors, and which (label, verb) it judges."""
+
+    verbs: tuple[str, ...]
+    vectors: Floats
+    possible: np.ndarray
+
+    def known_labels(self, labels: Indices) -> Indices:
+        """Another detector may name things that the lesson has no row for."""
+        return np.where(labels < len(self.possible), labels, OTHER)
 
 
 class InteractionModel:
@@ -58,6 +75,15 @@ class InteractionModel:
         self.lexicon = Lexicon(
             words.astype(np.float32), verbs.astype(np.float32), possible, objects
         )
+        self.backbone_graph, self.taught = folder.path / BACKBONE_FILE, None
+        if taught := tuple(self.description.taught):
+            names = [name for name in weights if name.startswith(LESSON)]
+            lesson = {name.removeprefix(LESSON): weights.pop(name) for name in names}
+            vectors, judged = lesson.pop("vectors").astype(np.float32), lesson.pop("possible")
+            self.taught = Taught(taught, vectors, judged)
+            self.lesson = folder.graph(lesson, 1, LESSON_FILE)
+        # A lesson reads each person's own view, and the traits of their pairs.
+        self.for_lessons = bool(taught)
         # So small that a second thread, or a GPU, would cost more than it saves.
         self._graph = folder.graph(weights, threads=1)
 
@@ -70,8 +96,11 @@ class InteractionModel:
         """`GTNet.forward`."""
         return self._graph(verbs=self.lexicon.verbs, **batch)
 
-    def scores(self, inputs: Inputs) -> Floats:
-        """For one picture, the probability of each (pair, verb). The impossible get 0."""
-        log_scores = self.run({name: array[None] for name, array in inputs.items()})[0][0]
-        objectless = inputs["pairs"][:, 1] == 0
-        return np.asarray(self.description.calibration(log_scores, objectless) * inputs["possible"])
+    def scores(self, inputs: Inputs) -> tuple[Floats, Floats | None]:
+        """For one picture, the probability of each (pair, verb), and the traits for a lesson.
+
+        The impossible get 0.
+        """
+        outputs = self.run({name: array[None] for name, array in inputs.items()})
+        scores = self.description.calibration(outputs[0][0], inputs["pairs"][:, 1] == 0)
+        return scores * inputs["possible"], outputs[3][0] if self.for_lessons else None

@@ -6,21 +6,34 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
 from whodoes import boxes as geometry
 from whodoes.boxes import Floats, Indices
 from whodoes.detect.features import FeatureMap
-from whodoes.detect.proposals import Proposals
+from whodoes.detect.proposals import ODDS_RATIO, Proposals
 from whodoes.vocabulary import NULL, OBJECTS, OTHER, PERSON, Objects
 
 Inputs: TypeAlias = dict[str, NDArray[Any]]
 
-# Each person is paired with this many of the nearest, so a crowd costs no more per head.
-OBJECTS_EACH = 14
-PEOPLE_EACH = 3
-# In person sizes. Only people and things that fly are paired from farther away.
-REACH = 1.5
 _FLYING = [OBJECTS.index(name) for name in ("sports ball", "frisbee", "kite")]
+
+
+class Pairing(BaseModel):
+    """Which pairs GTNet is asked about."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    # Boxes under these scores are in no pair.
+    person_score: float = Field(default=0, ge=0, le=1)
+    object_score: float = Field(default=0, ge=0, le=1)
+    # Each person is paired with this many of the nearest, so a crowd costs no more per head.
+    objects_each: NonNegativeInt = 14
+    people_each: NonNegativeInt = 3
+    # In person sizes. Only people and things that fly are paired from farther away. 0 is no limit.
+    reach: float = Field(default=1.5, ge=0)
+    # What the odds of boxes from another detector are multiplied by.
+    given_odds: float = Field(default=ODDS_RATIO, gt=0)
 
 
 @dataclass(frozen=True)
@@ -40,21 +53,23 @@ class Lexicon:
         return Lexicon(self.words[rows], self.verbs, self.possible[rows], objects)
 
 
-def choose_pairs(proposals: Proposals) -> Indices:
+def choose_pairs(proposals: Proposals, rules: Pairing) -> Indices:
     """(pairs, 2) as person and object. An object of -1 is the null object."""
-    people, boxes = proposals.people, proposals.boxes
+    is_person, boxes = proposals.labels == PERSON, proposals.boxes
+    sure = proposals.scores >= np.where(is_person, rules.person_score, rules.object_score)
+    people = np.flatnonzero(is_person & sure)
     own = boxes[people, None]
     scale = np.sqrt(geometry.areas(own)).clip(1e-3)
     gaps = (
         np.maximum(own[..., :2] - boxes[:, 2:], boxes[:, :2] - own[..., 2:]).max(2).clip(0) / scale
     )
     apart = np.abs(geometry.centres(own) - geometry.centres(boxes)).max(2) / scale
-    flying, is_person = np.isin(proposals.labels, _FLYING), proposals.labels == PERSON
+    flying = np.isin(proposals.labels, _FLYING)
     costs = 3 * gaps * ~flying + 0.3 * apart - proposals.scores**2
-    costs[(gaps > REACH) & ~flying & ~is_person] = np.inf
+    costs[((gaps > (rules.reach or np.inf)) & ~flying & ~is_person) | ~sure] = np.inf
     costs[np.arange(len(people)), people] = np.inf
     pairs = [np.stack([people, np.full_like(people, -1)], 1)]
-    for kind, count in ((~is_person, OBJECTS_EACH), (is_person, PEOPLE_EACH)):
+    for kind, count in ((~is_person, rules.objects_each), (is_person, rules.people_each)):
         offered = np.where(kind, costs, np.inf)
         nearest = np.argsort(offered, 1, kind="stable")[:, :count]
         rows, ranks = np.nonzero(np.isfinite(np.take_along_axis(offered, nearest, 1)))

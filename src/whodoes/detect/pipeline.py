@@ -9,14 +9,21 @@ import numpy as np
 from whodoes import boxes as geometry
 from whodoes.boxes import Floats, Indices
 from whodoes.detect import zoom
-from whodoes.detect.features import WIDTH, Eyes, FeatureMap
+from whodoes.detect.features import SIGLIP_GRID, WIDTH, Eyes, FeatureMap
 from whodoes.detect.groups import groups
 from whodoes.detect.model import InteractionModel
+from whodoes.detect.other_finder import OtherFinder
 from whodoes.detect.pairing import Inputs, choose_pairs, layout_inputs, pixel_inputs
 from whodoes.detect.proposals import Proposals, merge_duplicates
 from whodoes.detect.windows import Window, split
 from whodoes.media.photo import Photo
 from whodoes.runtime.network import Hardware
+from whodoes.vocabulary import NULL
+
+# For people whom no view shows: no box covers any of it.
+NOTHING_SEEN = FeatureMap(
+    np.zeros((SIGLIP_GRID, SIGLIP_GRID, WIDTH), np.float32), np.array([-2.0, -2, -1, -1])
+)
 
 
 class View(NamedTuple):
@@ -40,6 +47,7 @@ class Candidates:
     """`pairs` index `proposals`, with -1 for the null object. `scores` are (pairs, verbs).
 
     `embeddings` has a row for each of the proposals' people, if the model reads words.
+    `traits` has one for each pair, if it has a lesson.
     """
 
     width: int
@@ -48,15 +56,23 @@ class Candidates:
     pairs: Indices
     scores: Floats
     embeddings: Floats | None
+    traits: Floats | None = None
     views: Sequence[View] = ()
+
+    @property
+    def object_labels(self) -> Indices:
+        """The label index of each pair's object."""
+        return np.asarray(np.append(self.proposals.labels, NULL)[self.pairs[:, 1]])
 
 
 class Pipeline:
-    def __init__(self, model: InteractionModel, hardware: Hardware) -> None:
+    def __init__(
+        self, model: InteractionModel, hardware: Hardware, finder: OtherFinder | None = None
+    ) -> None:
         self.model = model
         about = model.description
         backbone = about.backbone if about.network.pixels else None
-        self.eyes = Eyes(backbone, about.detector_pixels, hardware)
+        self.eyes = Eyes(backbone, about.detector_pixels, hardware, model.backbone_graph, finder)
 
     def __call__(
         self,
@@ -71,28 +87,40 @@ class Pipeline:
         """
         found, places = self._zoom(photo, given, regions) if regions else self._survey(photo, given)
         views = [view for place in places for view in self._views(photo, found, place, asking)]
+        about = self.model.description
         all_pairs = [np.zeros((0, 2), np.int64)]
-        scores: list[Floats] = [np.zeros((0, len(self.model.description.verbs)))]
+        scores: list[Floats] = [np.zeros((0, len(about.verbs)))]
+        traits: list[Floats] = [np.zeros((0, about.network.width), np.float16)]
         embeddings = np.zeros((len(found), WIDTH), np.float16)
         for window, features, owned in views:
             near = window.touches(found.boxes)
-            pairs = choose_pairs(found[near])
-            inputs = self.inputs(found[near], pairs, window, features)
+            if not len(pairs := choose_pairs(found[near], about.pairing)):
+                continue
             own = np.isin(near[pairs[:, 0]], owned)
             all_pairs.append(np.append(near, -1)[pairs[own]])
-            scores.append(self.model.scores(inputs)[own])
-            if features and self.model.reads_words:
+            scored, described = self.model.scores(self.inputs(found[near], pairs, window, features))
+            scores.append(scored[own])
+            if described is not None:
+                traits.append(described[own].astype(np.float16))
+            if features and features is not NOTHING_SEEN and self.model.reads_words:
                 everyone = found[found.people]
                 embeddings[owned] = self.eyes.embed_people(features, found.boxes[owned], everyone)
-        words = embeddings[found.people] if self.model.reads_words else None
-        scored = np.concatenate(all_pairs), np.concatenate(scores)
-        return Candidates(photo.width, photo.height, found, *scored, words, views)
+        return Candidates(
+            *(photo.width, photo.height, found, np.concatenate(all_pairs), np.concatenate(scores)),
+            embeddings[found.people] if self.model.reads_words else None,
+            np.concatenate(traits) if self.model.for_lessons else None,
+            views,
+        )
 
     def _views(self, photo: Photo, found: Proposals, place: Place, asking: bool) -> Iterator[View]:
         window, cells, people = place
-        if len(people) and asking:
+        if len(people) and (asking or self.model.for_lessons):
+            unseen = people
             for view, members in groups(found[people], window.box):
                 yield View(window, self.eyes.siglip_features(photo, view), people[members])
+                unseen = np.setdiff1d(unseen, people[members])
+            if len(unseen) and not asking:
+                yield View(window, NOTHING_SEEN, unseen)
         elif len(people):
             yield View(window, self.eyes.features(photo, window.box, found[people], cells), people)
 

@@ -76,6 +76,11 @@ def merge_duplicates(found: Proposals) -> Proposals:
     return Proposals(boxes, found.labels, found.scores)[np.array(kept, np.int64)]
 
 
+def worth_pairing(found: Proposals) -> Proposals:
+    floors = np.where(found.labels == PERSON, MIN_PERSON_SCORE, MIN_OBJECT_SCORE)
+    return merge_duplicates(found[np.flatnonzero(found.scores >= floors)])
+
+
 class BoxFinder:
     """DETR. A box of doubtful class is proposed once for each class that it may be."""
 
@@ -88,10 +93,8 @@ class BoxFinder:
     ) -> tuple[Proposals, Floats]:
         """What is in a window of the photo, and the feature map (rows, columns, channels)."""
         classes, boxes, features = self._queries(photo, window, pixels or self.pixels)
-        floors = np.where(np.arange(len(COCO_IDS)) == PERSON, MIN_PERSON_SCORE, MIN_OBJECT_SCORE)
-        queries, labels = np.nonzero(classes >= floors)
-        found = Proposals(boxes[queries], labels, classes[queries, labels])
-        return merge_duplicates(found), features
+        queries, labels = np.nonzero(classes >= MIN_OBJECT_SCORE)
+        return worth_pairing(Proposals(boxes[queries], labels, classes[queries, labels])), features
 
     def possible_people(self, photo: Photo, window: Floats, pixels: int, floor: float) -> Floats:
         classes, boxes, _ = self._queries(photo, window, pixels)

@@ -22,19 +22,25 @@ VERSION = 1
 
 class Recall:
     def __init__(
-        self, folder: Path, gigabytes: float, model: InteractionModel, hardware: Hardware
+        self,
+        folder: Path,
+        gigabytes: float,
+        model: InteractionModel,
+        hardware: Hardware,
+        detector: str | None,
     ) -> None:
         self._cache = ArrayCache(folder, gigabytes)
         graphs = [fingerprint(name) for name in ("detr", "siglip-image", "siglip-pooling")]
         weights, about = model.name.rpartition("@")[2], model.description.model_dump_json()
-        self._setting = repr((__version__, VERSION, weights, about, graphs, hardware.on_gpu))
+        use = hardware.on_gpu, detector, model.for_lessons, model.lexicon.objects.added
+        self._setting = repr((__version__, VERSION, weights, about, graphs, use))
 
     def get(self, content: bytes, asking: bool) -> Candidates | None:
         if (stored := self._cache.get(self._key(content, asking))) is None:
             return None
         found = Proposals(stored["boxes"], stored["labels"], stored["box_scores"])
         width, height = stored["size"].tolist()
-        rest = stored["pairs"], stored["scores"], stored.get("embeddings")
+        rest = stored["pairs"], stored["scores"], stored.get("embeddings"), stored.get("traits")
         return Candidates(width, height, found, *rest)
 
     def put(self, content: bytes, asking: bool, seen: Candidates) -> None:
@@ -45,7 +51,8 @@ class Recall:
             "pairs": seen.pairs,
             "scores": seen.scores,
         }
-        arrays |= {} if seen.embeddings is None else {"embeddings": seen.embeddings}
+        optional = {"embeddings": seen.embeddings, "traits": seen.traits}
+        arrays |= {name: array for name, array in optional.items() if array is not None}
         self._cache.put(self._key(content, asking), arrays)
 
     def _key(self, content: bytes, asking: bool) -> str:

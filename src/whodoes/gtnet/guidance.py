@@ -9,6 +9,7 @@ from whodoes.gtnet.settings import GTNetSettings
 
 GEOMETRY_WIDTH = 71
 SMALLEST_SIDE = 1e-3
+SMALLEST_UNPADDED_MAP = 16
 
 
 def spatial_maps(person: Tensor, thing: Tensor, frame: Tensor, size: int) -> Tensor:
@@ -74,28 +75,33 @@ def geometry(boxes: Tensor, scores: Tensor, frame: Tensor, pairs: Tensor) -> Ten
 
 
 class SpatialGuidance(nn.Module):
-    """f_S, from the two-channel map and the pair's geometry."""
+    """f_S, from the two-channel map and, in the extended design, the pair's geometry."""
 
     def __init__(self, settings: GTNetSettings) -> None:
         super().__init__()
-        self.size = settings.map_size
+        self.size, self.value = settings.map_size, settings.map_value
         first, second = settings.map_channels
+        padding = 2 if self.size < SMALLEST_UNPADDED_MAP else 0
         self.convolutions = nn.Sequential(
-            nn.Conv2d(2, first, 5),
+            nn.Conv2d(2, first, 5, padding=padding),
             nn.MaxPool2d(2),
             nn.ReLU(),
-            nn.Conv2d(first, second, 5),
+            nn.Conv2d(first, second, 5, padding=padding),
             nn.MaxPool2d(2),
             nn.ReLU(),
         )
-        self.geometry = nn.Sequential(nn.Linear(GEOMETRY_WIDTH, settings.width), nn.ReLU())
-        self.fc_s = nn.Linear(second + settings.width, settings.width)
+        self.geometry = None
+        if not settings.published:
+            self.geometry = nn.Sequential(nn.Linear(GEOMETRY_WIDTH, settings.width), nn.ReLU())
+        self.fc_s = nn.Linear(second + settings.width * bool(self.geometry), settings.width)
 
     def forward(self, boxes: Tensor, scores: Tensor, frame: Tensor, pairs: Tensor) -> Tensor:
-        maps = spatial_maps(*both(boxes, pairs), frame, self.size).flatten(0, 1)
+        maps = spatial_maps(*both(boxes, pairs), frame, self.size).flatten(0, 1) * self.value
         outline = self.convolutions(maps.contiguous(memory_format=torch.channels_last)).mean((2, 3))
-        numbers = self.geometry(geometry(boxes, scores, frame, pairs))
-        f_s: Tensor = self.fc_s(torch.cat([outline.reshape(*pairs.shape[:2], -1), numbers], 2))
+        parts = [outline.reshape(*pairs.shape[:2], -1)]
+        if self.geometry is not None:
+            parts.append(self.geometry(geometry(boxes, scores, frame, pairs)))
+        f_s: Tensor = self.fc_s(torch.cat(parts, 2))
         return f_s.relu()
 
 
@@ -113,6 +119,16 @@ class SemanticGuidance(nn.Module):
         return f_w.relu()
 
 
-def guide(vector: Tensor, f_s: Tensor, f_w: Tensor) -> Tensor:
-    """Equations 3 and 10."""
-    return vector * f_s * f_w
+class Guide(nn.Module):
+    """Equations 3 and 10, or table 3's concatenation in their place."""
+
+    def __init__(self, settings: GTNetSettings) -> None:
+        super().__init__()
+        joined = settings.guidance == "concatenation"
+        self.join = nn.Linear(3 * settings.width, settings.width) if joined else None
+
+    def forward(self, vector: Tensor, f_s: Tensor, f_w: Tensor) -> Tensor:
+        if self.join is None:
+            return vector * f_s * f_w
+        guided: Tensor = self.join(torch.cat([vector, f_s, f_w], -1))
+        return guided.relu()

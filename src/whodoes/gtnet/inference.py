@@ -38,15 +38,32 @@ class VerbClassifier(nn.Module):
         return logits
 
 
+class VerbRows(nn.Module):
+    """The paper's classifier, with a row for each verb. A verb's one-hot vector picks its row."""
+
+    def __init__(self, inputs: int, settings: GTNetSettings) -> None:
+        super().__init__()
+        self.rows = nn.Linear(inputs, settings.verb_count)
+
+    def forward(self, features: Tensor, verbs: Tensor) -> Tensor:
+        logits: Tensor = self.rows(features) @ verbs.T
+        return logits
+
+
 class Inference(nn.Module):
     """The logits of equations 11 and 12."""
 
     def __init__(self, settings: GTNetSettings) -> None:
         super().__init__()
-        self.dropout = nn.Dropout(settings.dropout)
-        self.fc_p = VerbClassifier(3 * settings.width, settings, settings.width // 2)
+        self.dropout = nn.Dropout(0 if settings.published else settings.dropout)
+        self.pace = 1 if settings.published else FC_P_PACE
+        self.fc_p: VerbRows | VerbClassifier = (
+            VerbRows(3 * settings.width, settings)
+            if settings.published
+            else VerbClassifier(3 * settings.width, settings, settings.width // 2)
+        )
         self.fc_pb = nn.Linear(2 * settings.width, 1)
-        # Training starts from the pixel-free answer.
+        # Training starts from the pixel-free answer, if there is one.
         for layer in (self.fc_p.rows, self.fc_pb):
             nn.init.zeros_(layer.weight)
             nn.init.zeros_(layer.bias)
@@ -55,7 +72,7 @@ class Inference(nn.Module):
         self, f_b: Tensor, f_br: Tensor, f_c: Tensor, verbs: Tensor
     ) -> tuple[Tensor, Tensor]:
         fused = self.dropout(torch.cat([f_b, f_br, f_c], 2))
-        return self.fc_p(fused, verbs * FC_P_PACE), self.fc_pb(fused[..., : self.fc_pb.in_features])
+        return self.fc_p(fused, verbs * self.pace), self.fc_pb(fused[..., : self.fc_pb.in_features])
 
 
 class Probe(nn.Module):

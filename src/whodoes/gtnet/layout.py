@@ -40,10 +40,10 @@ class Layout(nn.Module):
 
     def forward(
         self, f_s: Tensor, f_w: Tensor, verbs: Tensor, pairs: Tensor, boxes: int
-    ) -> tuple[Tensor, Tensor]:
-        """Logits to add to those of equations 11 and 12."""
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Logits to add to those of equations 11 and 12, and the features behind them."""
         state = self.join(torch.cat([f_s * f_w, f_w - 1], 2))
         for layer in self.layers:
             state = layer(state, pairs, boxes)
         state = self.norm(state)
-        return self.verbs(state, verbs) - 2, self.proposal(state)
+        return self.verbs(state, verbs) - 2, self.proposal(state), state

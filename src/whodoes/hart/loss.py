@@ -1,6 +1,6 @@
 """HART's losses. Each takes a batch of boxes and gives a value for each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -67,10 +67,12 @@ def regulariser(parameters: Iterable[Tensor], psi: Tensor) -> Tensor:
 class LossWeights(nn.Module):
     """The learned lambdas. R(lambda) is -sum(log lambda): the slides' sign drives them to zero."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, factors: Sequence[float], learned: bool) -> None:
+        """A loss whose factor is 0 is left out."""
         super().__init__()
-        self.roots = nn.Parameter(torch.ones(count))
+        self.factors = factors
+        self.roots = nn.Parameter(torch.ones(len(factors)), requires_grad=learned)
 
     def forward(self, losses: Tensor) -> Tensor:
-        weights = self.roots.square() + EPSILON
-        return (weights * losses - weights.log()).sum()
+        weights, factors = self.roots.square() + EPSILON, losses.new_tensor(self.factors)
+        return (factors * (weights * losses - weights.log())).sum()

@@ -1,8 +1,8 @@
 """The shape of one HART. Importing this needs no PyTorch."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
 
 # Channels of V1's two maps, whose cells are 4 and 8 glimpse pixels wide.
 FINE_CHANNELS, COARSE_CHANNELS = 64, 128
@@ -16,19 +16,28 @@ class HARTSettings(BaseModel):
     # from the target's own appearance, with the filters and two templates as the state.
     filters: Literal["predicted", "solved"] = "solved"
     # The glimpse's side in pixels, and the attention's size in box sizes.
-    glimpse: int = 112
-    context: float = 3.5
-    ventral_channels: int = 32
-    dorsal_channels: int = 48
-    hidden: int = 128
-    # For predicted filters.
-    dropout: float = 0.25
-    zoneout: float = 0.05
+    glimpse: PositiveInt = 112
+    context: PositiveFloat = 3.5
+    ventral_channels: PositiveInt = 32
+    dorsal_channels: PositiveInt = 48
+    hidden: PositiveInt = 128
+    # For predicted filters. Without the dorsal stream, nothing masks the ventral features.
+    dorsal: bool = True
+    dropout: float = Field(default=0.25, ge=0, lt=1)
+    zoneout: float = Field(default=0.05, ge=0, lt=1)
     # For solved filters: the side of a glance, a narrower glimpse at the same scale.
-    glance: int = 80
+    glance: PositiveInt = 80
     # For solved filters: conjugate gradient steps on the first frame, and on each later one.
-    first_iterations: int = 8
-    iterations: int = 2
+    first_iterations: PositiveInt = 8
+    iterations: PositiveInt = 2
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.filters == "solved" and not self.dorsal:
+            raise ValueError("solved filters are the dorsal stream; leave it out of the paper's")
+        if self.glimpse % COARSE_STRIDE or self.glance % COARSE_STRIDE:
+            raise ValueError(f"glimpse and glance must be multiples of {COARSE_STRIDE}")
+        return self
 
     def context_of(self, side: int) -> float:
         """How many box sizes a glimpse of that many pixels spans."""

@@ -12,6 +12,8 @@ from whodoes.hart.appearance import PredictedDorsal, Ventral
 from whodoes.hart.settings import FINE_STRIDE, HARTSettings
 
 MASK_SUMMARY = 10
+# As a logit.
+CERTAIN = 20
 
 
 class Seen(NamedTuple):
@@ -56,7 +58,7 @@ class LSTMEstimator(nn.Module):
         self.settings = settings
         hidden, cells = settings.hidden, (settings.glimpse // FINE_STRIDE) ** 2
         self.ventral = Ventral(settings)
-        self.dorsal = PredictedDorsal(settings)
+        self.dorsal = PredictedDorsal(settings) if settings.dorsal else None
         self.first = nn.Linear(cells * settings.ventral_channels, hidden)
         self.first_state = nn.ModuleList(nn.Linear(hidden, hidden) for _ in range(2))
         self.mix = nn.Sequential(nn.Linear(cells * settings.ventral_channels + 4, hidden), nn.ELU())
@@ -73,8 +75,10 @@ class LSTMEstimator(nn.Module):
 
     def step(self, seen: Seen, state: Tensor, *_: Tensor | None) -> Estimate:
         output, cell = state.chunk(2, 1)
-        psi = 0.3 * self.dorsal.predict(output)
-        mask = self.dorsal(seen.fine, psi)
+        psi, mask = torch.zeros_like(output), torch.full_like(seen.fine[:, 0], CERTAIN)
+        if self.dorsal is not None:
+            psi = 0.3 * self.dorsal.predict(output)
+            mask = self.dorsal(seen.fine, psi)
         attended = self.ventral(seen.fine, seen.coarse) * mask.sigmoid()[:, None]
         v = self.mix(torch.cat([attended.flatten(1), seen.place], 1))
         output, cell = self.lstm(v, (output, cell))
@@ -85,7 +89,7 @@ class LSTMEstimator(nn.Module):
             corners(0.5 + fitted[:, :2], fitted[:, 2:].exp() / self.settings.context),
             corners(0.5 + moved[:, :2], moved[:, 2:].exp()),
             # HART never doubts.
-            torch.full_like(output[:, 0], 20),
+            torch.full_like(output[:, 0], CERTAIN),
             torch.zeros_like(output[:, 0]),
             mask,
             self._zoneout(state, torch.cat([output, cell], 1)),

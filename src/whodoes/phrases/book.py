@@ -46,8 +46,10 @@ class Phrasebook:
 
     def logits(self, candidates: Candidates, likeness: Floats) -> Floats:
         """(pairs, phrases). No phrase's logit depends on another phrase."""
-        own = cues(candidates, self.rivals) @ self._weights
-        return np.asarray(self.description.likeness * likeness + own[:, None])
+        return self.weighed(cues(candidates, self.rivals), likeness)
+
+    def weighed(self, cues: Floats, likeness: Floats) -> Floats:
+        return np.asarray(self.description.likeness * likeness + (cues @ self._weights)[:, None])
 
 
 @cache
@@ -58,14 +60,14 @@ def load_phrasebook(name: str | Path = "default") -> Phrasebook:
 
 def likeness_to(candidates: Candidates, vectors: Floats) -> Floats:
     """Of each pair's person to each phrase: (pairs, phrases)."""
-    rows, embeddings = _people(candidates)
+    rows, embeddings = person_rows(candidates)
     return np.asarray((SCALE * embeddings.astype(vectors.dtype) @ vectors.T)[rows])
 
 
 def cues(candidates: Candidates, rivals: Floats) -> Floats:
     """(pairs, CUES)."""
     found, (person, thing) = candidates.proposals, candidates.pairs.T
-    rows, embeddings = _people(candidates)
+    rows, embeddings = person_rows(candidates)
     fits = SCALE * embeddings.astype(np.float32) @ rivals.T
     best = fits.max(1)
     rivalry = [
@@ -80,7 +82,7 @@ def cues(candidates: Candidates, rivals: Floats) -> Floats:
     return np.stack([*rivalry, own, size, link, thing < 0, np.ones(len(person))], 1)
 
 
-def _people(candidates: Candidates) -> tuple[np.ndarray, Floats]:
+def person_rows(candidates: Candidates) -> tuple[np.ndarray, Floats]:
     """Each pair's row among the people's embeddings."""
     assert candidates.embeddings is not None
     return np.searchsorted(

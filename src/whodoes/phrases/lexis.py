@@ -9,10 +9,11 @@ from whodoes import boxes as geometry
 from whodoes import hico
 from whodoes.boxes import Floats
 from whodoes.detect.answer import Terms
-from whodoes.detect.model import InteractionModel
+from whodoes.detect.model import InteractionModel, Taught
 from whodoes.detect.pipeline import Candidates
 from whodoes.errors import UsageError
 from whodoes.phrases.book import Phrasebook, likeness_to, load_phrasebook
+from whodoes.phrases.taught import lesson_inputs, pair_rows, with_lesson
 from whodoes.phrases.vectors import phrase_vectors
 from whodoes.phrases.wording import named_objects
 from whodoes.runtime.network import Hardware, sigmoid
@@ -61,10 +62,30 @@ class Wider(Lexis):
 
     def scores(self, candidates: Candidates) -> Floats:
         scores = np.pad(candidates.scores, ((0, 0), (0, len(self.terms.verbs) - len(VERBS))))
-        if np.isin(_object_labels(candidates), _LABELS[self._added]).any():
+        if np.isin(candidates.object_labels, _LABELS[self._added]).any():
             added = hico_scores(candidates, self._book) * self._added
             rows = np.flatnonzero(added.any(1))
             scores[rows, self._columns[added[rows].argmax(1)]] = added[rows].max(1)
+        return scores
+
+
+class WithLesson(Wider):
+    """Those, and a user's own. Where the lesson judges a verb and an object, it has the say."""
+
+    def __init__(self, model: InteractionModel, taught: Taught, book: Phrasebook) -> None:
+        super().__init__(model, book)
+        self.terms, self._taught, self._lesson = (
+            with_lesson(self.terms, taught),
+            taught,
+            model.lesson,
+        )
+        self._taught_columns = [self.terms.verbs.index(verb) for verb in taught.verbs]
+
+    def scores(self, candidates: Candidates) -> Floats:
+        scores, columns = super().scores(candidates), self._taught_columns
+        inputs = lesson_inputs(pair_rows(candidates, self._book), self._taught, self._book)
+        own = sigmoid(self._lesson(**inputs)[0].astype(float))
+        scores[:, columns] = np.where(inputs["possible"], own, scores[:, columns])
         return scores
 
 
@@ -113,7 +134,7 @@ class Asked(Lexis):
         leading = np.full((len(candidates.proposals) + 1, logits.shape[1]), -np.inf)
         np.maximum.at(leading, things, logits)
         logits += (logits - leading[things]) * (things >= 0)[:, None]
-        weights = self._weights[_object_labels(candidates)] * _only_boxes(candidates)[:, None]
+        weights = self._weights[candidates.object_labels] * _only_boxes(candidates)[:, None]
         return np.asarray(sigmoid(logits) * weights)
 
 
@@ -123,19 +144,15 @@ _LABELS = np.array([OBJECTS.index(one.object) for one in hico.ALL])
 def hico_scores(candidates: Candidates, book: Phrasebook) -> Floats:
     """(pairs, hico.ALL). The verbs of one object look alike, so they also compete."""
     likeness = likeness_to(candidates, book.rivals[: len(hico.ALL)])
-    own = _object_labels(candidates)[:, None] == _LABELS
+    own = candidates.object_labels[:, None] == _LABELS
     lead = np.exp(SIBLING_SHARPNESS * (likeness - _best_sibling(candidates, likeness)).clip(max=0))
     return np.asarray(sigmoid(book.logits(candidates, likeness)) * lead * own)
 
 
 def _best_sibling(candidates: Candidates, likeness: Floats) -> Floats:
     """From (pairs, hico.ALL), the best among the verbs of each pair's object: (pairs, 1)."""
-    own = _object_labels(candidates)[:, None] == _LABELS
+    own = candidates.object_labels[:, None] == _LABELS
     return np.asarray(np.where(own, likeness, -np.inf).max(1, keepdims=True))
-
-
-def _object_labels(candidates: Candidates) -> np.ndarray:
-    return np.asarray(np.append(candidates.proposals.labels, NULL)[candidates.pairs[:, 1]])
 
 
 def _only_boxes(candidates: Candidates) -> np.ndarray:
@@ -165,4 +182,6 @@ def choose_lexis(
         return Asked(phrases, model.lexicon.objects, load_phrasebook(), hardware)
     if vocabulary == "hico-det":
         return HicoDet(model, load_phrasebook())
+    if model.taught:
+        return WithLesson(model, model.taught, load_phrasebook())
     return Wider(model, load_phrasebook()) if model.description.verbs == VERBS else Lexis(model)

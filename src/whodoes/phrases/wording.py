@@ -107,7 +107,7 @@ def read_phrases(path: Path) -> list[str]:
 def caption(phrase: str) -> str:
     """The sentence that SigLIP reads."""
     phrase = tidy(phrase)
-    return f"a photo of {'' if _has_subject(phrase.split()) else 'a person '}{phrase}."
+    return f"a photo of {'' if has_subject(phrase.split()) else 'a person '}{phrase}."
 
 
 def named_objects(phrase: str) -> tuple[int, ...]:
@@ -119,7 +119,7 @@ def named_objects(phrase: str) -> tuple[int, ...]:
         for end in (start + 2, start + 1):
             if end <= len(words) and _is_noun(words, start, end):
                 found = objects_called(" ".join(words[start:end]))
-                subject = found == (PERSON,) and start <= 2 and _has_subject(words)
+                subject = found == (PERSON,) and start <= 2 and has_subject(words)
                 if found and not subject:
                     return found
     return ()
@@ -142,7 +142,7 @@ def _is_noun(words: list[str], start: int, end: int) -> bool:
     )
 
 
-def _has_subject(words: list[str]) -> bool:
+def has_subject(words: list[str]) -> bool:
     return bool(words) and (words[0] in _SUBJECTS or objects_called(words[0]) == (PERSON,))
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +17,7 @@ from whodoes.runtime.network import Graph
 from whodoes.runtime.store import DATA
 
 MODELS = DATA / "models"
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION_FILE = "model.json"
 WEIGHTS_FILE = "weights.safetensors"
 GRAPH_FILE = "graph.onnx"
@@ -35,6 +36,14 @@ class Description(BaseModel):
 
 
 Described = TypeVar("Described", bound=Description)
+
+
+def kind_of(folder: str | Path) -> str | None:
+    """None if it is no model's folder."""
+    with suppress(OSError, ValidationError):
+        text = Path(folder, DESCRIPTION_FILE).read_text("utf-8-sig", "replace")
+        return Description.model_validate_json(text).kind
+    return None
 
 
 class ModelFolder:
@@ -89,12 +98,16 @@ def write_model(
     weights: Mapping[str, NDArray[Any]],
     graphs: Mapping[str, bytes],
 ) -> None:
-    """Every file is written aside before any is replaced, so a full disk harms no older model."""
     files = {
         **graphs,
         WEIGHTS_FILE: save(dict(weights)),
         DESCRIPTION_FILE: f"{description.model_dump_json(indent=1)}\n".encode(),
     }
+    write_files(folder, files)
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Every file is written aside before any is replaced, so a full disk harms no older model."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         (folder / f"{name}.partial").write_bytes(content)

@@ -1,13 +1,30 @@
-"""Pinned files from the Hugging Face hub: the only downloads in the product."""
+"""The Hugging Face hub: the only place that the product downloads from."""
 
 import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from whodoes.errors import ModelError
 
 log = logging.getLogger(__name__)
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # Read once, when the hub's client is imported.
+
+
+@contextmanager
+def hub_errors(repository: str, what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The hub's client lets its transport's own errors through.
+        reason = str(error).strip().partition("\n")[0].partition(". ")[0]
+        raise ModelError(
+            f"{repository}: could not get {what} ({reason}). Check the name, the connection and "
+            "the free disk space, or copy the whodoes and Hugging Face cache folders from a "
+            "machine where whodoes has run."
+        ) from error
 
 
 @dataclass(frozen=True)
@@ -19,7 +36,6 @@ class HubFile:
 
     def fetch(self) -> Path:
         """The file in the hub's cache, downloaded if it is not there yet."""
-        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
         cached = try_to_load_from_cache(self.repository, self.name, revision=self.revision)
@@ -31,15 +47,8 @@ class HubFile:
             self.repository,
             self.megabytes,
         )
-        try:
+        with hub_errors(self.repository, self.name):
             return Path(hf_hub_download(self.repository, self.name, revision=self.revision))
-        except Exception as error:  # The hub's client lets its transport's own errors through.
-            reason = str(error).partition("\n")[0].partition(". ")[0]
-            raise ModelError(
-                f"{self.repository}: could not download {self.name} ({reason}). Check the "
-                "connection and the free disk space, or copy the whodoes and Hugging Face cache "
-                "folders from a machine where whodoes has run."
-            ) from error
 
 
 DETR = HubFile(

@@ -90,10 +90,13 @@ class Graph:
 class SourceModule:
     """The PyTorch module that a graph was exported from, in full precision, on any device."""
 
-    def __init__(self, module: "nn.Module", read: Callable[[str], Floats], device: str) -> None:
+    def __init__(
+        self, module: "nn.Module", read: Callable[[str], Floats] | None, device: str
+    ) -> None:
         import torch
 
-        module.load_state_dict({name: torch.tensor(read(name)) for name in module.state_dict()})
+        if read:
+            module.load_state_dict({name: torch.tensor(read(name)) for name in module.state_dict()})
         self._module = module.eval().to(device)
         self._device = device
 

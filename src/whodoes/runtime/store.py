@@ -45,6 +45,18 @@ def load_pretrained(name: str, hardware: Hardware) -> Network:
         raise ModelError(f"{folder}: this cached model is damaged. Delete the folder.") from error
 
 
+def load_backbone(name: str, graph: Path, hardware: Hardware) -> Network:
+    """An ImageNet backbone: its exported `graph`, or on a GPU its source."""
+    if hardware.on_gpu:
+        from whodoes.pretrained.backbones import build_backbone
+
+        return SourceModule(build_backbone(name), None, hardware.device)
+    try:
+        return Graph(graph, hardware.cores)
+    except Exception as error:  # ONNX Runtime's errors share no base class.
+        raise ModelError(f"{graph}: cannot be loaded. Copy or train the model again.") from error
+
+
 def fingerprint(name: str) -> str:
     """Changes whenever the cached graph would."""
     digest = hashlib.sha256(CHECKPOINTS[name].file.revision.encode())

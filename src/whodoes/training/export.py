@@ -10,6 +10,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from whodoes.runtime.quantise import fill
+
 OPSET = 20
 
 
@@ -69,7 +71,23 @@ def weightless_graph(
 
 
 def blank_weights(model: onnx.ModelProto, module: nn.Module) -> dict[str, NDArray[Any]]:
-    """The weights that fill a graph's blanks, in half precision."""
+    """The weights that fill a graph's blanks, in half precision unless too large for it."""
     state = module.state_dict()
     blanks = (weight.name for weight in model.graph.initializer if weight.external_data)
-    return {name: state[name].half().contiguous().numpy() for name in blanks}
+    halves = {name: state[name].half() for name in blanks}
+    return {
+        name: (half if half.isfinite().all() else state[name]).contiguous().numpy()
+        for name, half in halves.items()
+    }
+
+
+def filled_graph(
+    module: nn.Module,
+    inputs: Mapping[str, Tensor],
+    outputs: Sequence[str],
+    free_axes: Mapping[str, Sequence[int]],
+) -> onnx.ModelProto:
+    """A graph that holds its own weights."""
+    model, state = weightless_graph(module, inputs, outputs, free_axes), module.state_dict()
+    fill(model, lambda name: state[name].numpy(), {})
+    return model

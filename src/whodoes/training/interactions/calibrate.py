@@ -1,6 +1,6 @@
 """Measuring and calibrating a network on held-out photos."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,7 +29,7 @@ class Verdicts:
     objectless: np.ndarray
 
 
-def judge_photos(trainer: Trainer, seen: Sequence[Seen]) -> Verdicts:
+def judge_photos(trainer: Trainer, seen: Iterable[Seen]) -> Verdicts:
     columns = []
     for one in seen:
         sample = trainer.sampler.sample(one.labelled, one.look.proposals, one.mirror)

@@ -7,9 +7,9 @@ import onnx
 import torch
 from torch import Tensor
 
-from whodoes.detect.model import LEXICON, InteractionDescription
+from whodoes.detect.model import BACKBONE_FILE, LEXICON, InteractionDescription
 from whodoes.detect.pairing import Lexicon
-from whodoes.gtnet.network import GTNet
+from whodoes.gtnet.network import GTNet, Outputs
 from whodoes.gtnet.settings import GTNetSettings
 from whodoes.runtime.folder import GRAPH_FILE, write_model
 from whodoes.training.export import blank_weights, weightless_graph
@@ -27,7 +27,7 @@ def example_inputs(
         "words": torch.randn(batch, boxes, settings.text_width) / 5,
         "frame": torch.ones(batch, 2),
         "pairs": torch.stack([people, things], 2),
-        "verbs": torch.randn(verbs, settings.text_width) / 5,
+        "verbs": torch.randn(verbs, settings.verb_count or settings.text_width) / 5,
         "possible": torch.rand(batch, pairs, verbs) > 0.2,
     }
     if not settings.pixels:
@@ -48,17 +48,22 @@ def export_graph(network: GTNet) -> onnx.ModelProto:
         "possible": (0, 1, 2),
         "bins": (0, 1, 3),
     }
-    outputs = ["log_scores", "evidence", "attention"]
-    return weightless_graph(network, inputs, outputs, free_axes, as_dict=True)
+    return weightless_graph(network, inputs, Outputs._fields, free_axes, as_dict=True)
 
 
-def save_model(
-    folder: Path, network: GTNet, lexicon: Lexicon, description: InteractionDescription
-) -> None:
-    graph = export_graph(network.cpu())
-    weights = blank_weights(graph, network) | {
+def stored_lexicon(lexicon: Lexicon) -> dict[str, np.ndarray]:
+    return {
         f"{LEXICON}words": lexicon.words.astype(np.float16),
         f"{LEXICON}verbs": lexicon.verbs.astype(np.float16),
         f"{LEXICON}possible": lexicon.possible,
     }
-    write_model(folder, description, weights, {GRAPH_FILE: graph.SerializeToString()})
+
+
+def save_model(
+    folder: Path, network: GTNet, lexicon: Lexicon, about: InteractionDescription, backbone: Path
+) -> None:
+    graph = export_graph(network.cpu())
+    graphs = {GRAPH_FILE: graph.SerializeToString()}
+    if backbone.is_file():
+        graphs[BACKBONE_FILE] = backbone.read_bytes()
+    write_model(folder, about, blank_weights(graph, network) | stored_lexicon(lexicon), graphs)

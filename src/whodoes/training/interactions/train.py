@@ -1,89 +1,94 @@
-"""`whodoes train interactions`: from labels to a model folder."""
+"""`whodoes train interactions` from the start: from labels to a model folder."""
 
 import copy
 import logging
-import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-import torch
-
 from whodoes.detect.model import Calibration, InteractionDescription
+from whodoes.detect.other_finder import OtherFinder, check_detector_fits
+from whodoes.detect.pairing import Lexicon
 from whodoes.errors import InputError
 from whodoes.gtnet.network import GTNet
 from whodoes.runtime import hub
 from whodoes.runtime.network import Hardware
+from whodoes.training.interactions import published
 from whodoes.training.interactions.calibrate import calibrate, candidate_map, judge_photos
-from whodoes.training.interactions.corpus import Corpus, read_corpus
+from whodoes.training.interactions.corpus import Corpus
+from whodoes.training.interactions.extended import fit_layout, fit_vision
 from whodoes.training.interactions.lexicon import build_lexicon
-from whodoes.training.interactions.looks import LookCache
+from whodoes.training.interactions.looks import backbone_graph
+from whodoes.training.interactions.photos import Photos
 from whodoes.training.interactions.recipes import Recipe
 from whodoes.training.interactions.samples import Sampler
 from whodoes.training.interactions.save import save_model
-from whodoes.training.interactions.trainer import Seen, Trainer, fit_projection, load_seen
-from whodoes.training.loop import checkpoint_folder
-from whodoes.vocabulary import OBJECT_NEEDED_VERBS, OBJECTS
+from whodoes.training.interactions.trainer import Seen, Trainer
+from whodoes.training.loop import Run
+from whodoes.vocabulary import OBJECTS
 
 log = logging.getLogger(__name__)
 
 
-def train_interactions(labels: Path, out: Path, recipe: Recipe, hardware: Hardware) -> None:
+def train_interactions(
+    corpus: Corpus, out: Path, recipe: Recipe, hardware: Hardware, detector: str | None = None
+) -> None:
     """Run again after a kill, it goes on from the last finished epoch."""
-    corpus = read_corpus(labels)
-    torch.set_num_threads(hardware.cores)
-    torch.manual_seed(recipe.seed)
-    network = GTNet(recipe.network)
-    seen = look_at(corpus, network, recipe, hardware)
+    run = Run(out, (recipe, corpus, detector), hardware, recipe.precision)
+    network, lexicon, description = fit_gtnet(corpus, recipe, run, detector)
+    backbone = backbone_graph(recipe.backbone if recipe.network.pixels else None)
+    run.finish(lambda: save_model(out, network, lexicon, description, backbone))
+
+
+def fit_gtnet(
+    corpus: Corpus, recipe: Recipe, run: Run, detector: str | None = None
+) -> tuple[GTNet, Lexicon, InteractionDescription]:
+    lexicon, finder = build_lexicon(corpus, recipe, run.hardware), None
+    if detector:
+        check_detector_fits(recipe.backbone)
+        finder = OtherFinder(detector, corpus.objects, run.hardware)
+        lexicon = lexicon.including(finder.objects.added)
+    photos = Photos(corpus, recipe, run, finder)
+    network = photos.new_network(lexicon)
+    sampler = Sampler(lexicon, corpus.verbs, recipe.pairing)
+    trainer = Trainer(network, sampler, recipe, run.hardware.device)
+    seen = photos.seen(network)
     held_out = [one for one in seen if one.labelled.held_out(recipe.held_out)]
     rest = [one for one in seen if not one.labelled.held_out(recipe.held_out)]
     if not rest:
-        raise InputError(labels, "the detector finds nobody in the training photos. Add photos.")
-    lexicon = build_lexicon(corpus, hardware)
-    trainer = Trainer(network, Sampler(lexicon, corpus.verbs), recipe, hardware.device)
-    checkpoints = checkpoint_folder(out, (recipe, corpus.scenes))
+        raise InputError(corpus.path, "every photo with a person is held out. Add photos.")
 
-    boxes_only = [one for one in corpus.scenes if one.photo is None]
-    trainer.fit_layout(rest, boxes_only, checkpoints / "layout.safetensors")
+    def fit(trainer: Trainer, stage: str, seen: Sequence[Seen]) -> None:
+        if recipe.network.published:
+            published.fit_whole(trainer, run, stage, seen, photos.projected)
+        elif recipe.network.pixels:
+            fit_vision(trainer, run, stage, seen)
+
+    if not recipe.network.published:
+        fit_layout(trainer, run, rest, [one for one in corpus.scenes if one.photo is None])
     calibration, scores = Calibration(), {}
     if held_out:
-        trial = copy.deepcopy(trainer)
-        if recipe.network.pixels:
-            trial.fit_vision(rest, checkpoints / "trial.safetensors")
-        verdicts = judge_photos(trial, held_out)
+        fit(trial := copy.deepcopy(trainer), "trial", rest)
+        verdicts = judge_photos(trial, map(photos.with_features, held_out))
         calibration = calibrate(verdicts)
         scores = {"held-out mAP over proposed pairs": round(candidate_map(verdicts), 2)}
         log.info("Held-out mAP over the proposed pairs: %.1f", *scores.values())
-    if recipe.network.pixels:
-        trainer.fit_vision(seen, checkpoints / "vision.safetensors")
+    fit(trainer, "vision", seen)
 
+    built_on = [hub.DETR] if recipe.network.published else [hub.DETR, hub.SIGLIP]
+    own = {"backbone", "detector_pixels", "network", "pairing", "glove"}
     description = InteractionDescription(
-        built_on={file.repository: file.revision for file in (hub.DETR, hub.SIGLIP)},
-        recipe=recipe.model_dump(exclude={"backbone", "detector_pixels", "network"}),
-        data=corpus.sources,
+        built_on={file.repository: file.revision for file in built_on},
+        recipe=recipe.model_dump(exclude=own),
+        data=[*corpus.sources, *([f"word vectors: {recipe.glove.name}"] if recipe.glove else [])],
         scores=scores,
         backbone=recipe.backbone,
         detector_pixels=recipe.detector_pixels,
-        network=recipe.network,
-        objects=OBJECTS,
+        network=network.settings,
+        pairing=recipe.pairing,
+        objects=(*OBJECTS, *lexicon.objects.added),
         verbs=corpus.verbs,
-        objectless_verbs=tuple(verb for verb in corpus.verbs if verb not in OBJECT_NEEDED_VERBS),
+        objectless_verbs=corpus.objectless_verbs(),
+        several_object_verbs=corpus.several_object_verbs(),
         calibration=calibration,
     )
-    save_model(out, network, lexicon, description)
-    shutil.rmtree(checkpoints.parent)
-
-
-def look_at(corpus: Corpus, network: GTNet, recipe: Recipe, hardware: Hardware) -> list[Seen]:
-    """Pass the photos through the frozen networks, and fit GTNet's fixed input statistics."""
-    photos = [one for one in corpus.scenes if one.photo]
-    cache = LookCache(recipe.backbone, recipe.detector_pixels, hardware)
-    files = cache.fill([one.photo for one in photos if one.photo])
-    vision = network.vision
-    if vision is None:
-        return list(load_seen(photos, files, lambda cells: cells[..., :1]))
-    fit_projection(vision.projection, files)
-    seen = list(load_seen(photos, files, vision.projection))
-    if vision.text is not None and seen:
-        people = np.concatenate([one.look.embeddings[one.look.proposals.people] for one in seen])
-        vision.text.usual.copy_(torch.tensor(people).float().mean(0).half())
-    return seen
+    return network, lexicon, description

@@ -5,8 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from rich.console import Console
-from rich.progress import track
 
 from whodoes import hico
 from whodoes.boxes import Floats
@@ -22,6 +20,7 @@ from whodoes.runtime.network import Hardware
 from whodoes.runtime.parallel import ordered_map
 from whodoes.runtime.store import cache_folder
 from whodoes.training.phrases.captions import Captioned, content_words, read_captions
+from whodoes.training.progress import with_progress
 from whodoes.vocabulary import DEFAULT_MIN_SCORE, NULL, OBJECTS, VERBS
 
 # Scores are chances for a phrase that one photo in this many shows.
@@ -71,7 +70,7 @@ def _seen(
         return detector.candidates(Path(photo.image), asking=asking, side_by_side=True, eager=False)
 
     done = zip(photos, ordered_map(work, photos, detector.workers), strict=True)
-    for photo, candidates in track(done, "Looking", len(photos), console=Console(stderr=True)):
+    for photo, candidates in with_progress(done, "Looking at photos", len(photos)):
         if len(candidates.pairs):
             yield photo, candidates
 
@@ -92,7 +91,7 @@ def _fit(
     words, rows, owners, truths = list(map(content_words, phrases)), [], [], list[bool]()
     for photo, candidates in seen:
         said, own = content_words(" ".join(photo.captions)), set(photo.phrases)
-        labels = np.append(candidates.proposals.labels, NULL)[candidates.pairs[:, 1]]
+        labels = candidates.object_labels
         judged = [phrase in own or not said & words[at] for at, phrase in enumerate(phrases)]
         pairs, columns = np.nonzero(allowed[labels] & judged)
         likeness = likeness_to(candidates, vectors)[pairs, columns]

@@ -16,6 +16,7 @@ from whodoes.track.crops import padded
 from whodoes.training.tracker.clips import Clip, load_footage
 from whodoes.training.tracker.motion import MotionMaker
 
+SHIPPED_TRACKS = "tracking/train.jsonl"
 NON_COMMERCIAL = "mot-"
 HELD_OUT_EVERY = 3
 VIDEO_SHARE = 0.4
@@ -31,13 +32,13 @@ class TrackCorpus:
     sources: list[str]
 
 
-def read_corpus(path: Path) -> TrackCorpus:
-    """A file of tracks, or a folder with the `tracking` and `coco` sets of the shipped model."""
-    if not path.is_dir():
-        tracks = read_tracks(path)
+def read_corpus(path: Path, split: str | None = None) -> TrackCorpus:
+    """Tracks in any format, or the folder that the shipped model is trained on."""
+    if not (path / SHIPPED_TRACKS).is_file():
+        tracks = read_tracks(path, split, training=True)
         return TrackCorpus(tracks, [], [], [f"{path.name}: {len(tracks)} tracks"])
     tracks, held_out = list[Track](), list[Track]()
-    for track in read_tracks(path / "tracking/train.jsonl"):
+    for track in read_tracks(path / SHIPPED_TRACKS, split):
         validates = zlib.crc32(track.name.encode()) % HELD_OUT_EVERY == 0
         (held_out if validates or track.name.startswith(NON_COMMERCIAL) else tracks).append(track)
     photos = only_scenes(read_scenes(path / "coco/boxes-and-captions.jsonl"))

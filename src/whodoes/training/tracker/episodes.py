@@ -46,7 +46,9 @@ class Episodes(nn.Module):
         self.recipe, self.source, self.device = recipe, source, hardware.device
         self.v1 = load_pretrained("resnet18", hardware)
         self.estimator = MemoryEstimator(recipe.network)
-        self.weights = loss.LossWeights(4)
+        used = recipe.losses
+        factors = used.tracking, used.spatial, used.appearance, used.presence
+        self.weights = loss.LossWeights(factors, used.learned_weights)
         self._episodes: list[Episode] = []
 
     def batches(self, _: int, generator: np.random.Generator) -> Sequence[np.ndarray]:
@@ -114,6 +116,5 @@ class Episodes(nn.Module):
             terms[3].append(functional.softplus(torch.where(found, -1, 1) * estimate.presence))
             state = estimate.state
         means = torch.stack([(term := torch.cat(one)).sum() / max(len(term), 1) for one in terms])
-        self.means = means.detach()
         total: Tensor = self.weights(means)
         return total

@@ -1,20 +1,21 @@
 """The presets of `whodoes train tracker`."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from whodoes.hart.settings import HARTSettings
 from whodoes.track.model import Habits
-from whodoes.training.loop import Schedule
+from whodoes.training.schedule import Precision, Schedule
+from whodoes.training.settings import Settings
 
 
-class Curriculum(BaseModel):
+class Curriculum(Settings):
     """Clips grow by a frame after each epoch whose IoU passes a bar that falls as they grow."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    shortest: int = 5
-    longest: int = 30
+    shortest: int = Field(default=5, ge=2)
+    longest: int = Field(default=30, ge=2)
     bars: tuple[float, float] = (0.70, 0.65)
+    # The least number of epochs at each length.
+    patience: PositiveInt = 1
 
     def after(self, length: int, iou: float) -> int:
         grown = (length - self.shortest) / max(self.longest - self.shortest, 1)
@@ -22,20 +23,32 @@ class Curriculum(BaseModel):
         return min(length + passed, self.longest)
 
 
-class Recipe(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class Losses(Settings):
+    """Each loss's factor, where 0 leaves it out, and whether the lambdas are learned or stay 1."""
 
+    tracking: NonNegativeFloat = 1
+    # With solved filters, the loss on the centre's map.
+    spatial: NonNegativeFloat = 1
+    appearance: NonNegativeFloat = 1
+    # Solved filters only.
+    presence: NonNegativeFloat = 1
+    learned_weights: bool = True
+
+
+class Recipe(Settings):
     network: HARTSettings
     habits: Habits
     schedule: Schedule
     curriculum: Curriculum
+    losses: Losses = Losses()
     # Frames drawn afresh for each epoch.
-    frames: int
+    frames: PositiveInt
     # Solved filters only: how often an epoch goes over its frames, which spares V1's work.
-    passes: int = 1
+    passes: PositiveInt = 1
     # The paper's beta.
-    regularisation: float = 0
-    seed: int = 0
+    regularisation: NonNegativeFloat = 0
+    precision: Precision = "auto"
+    seed: NonNegativeInt = 0
 
 
 RECIPES = {

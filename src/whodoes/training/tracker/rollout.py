@@ -26,20 +26,27 @@ class Rollout(nn.Module):
         stored = CHECKPOINTS["resnet18"]
         v1 = self.hart.v1
         v1.load_state_dict({name: torch.tensor(stored.tensor(name)) for name in v1.state_dict()})
-        self.weights = loss.LossWeights(3)
+        used = recipe.losses
+        factors = used.tracking, used.spatial, used.appearance * recipe.network.dorsal
+        self.weights = loss.LossWeights(factors, used.learned_weights)
         # Buffers, so that a resumed run keeps its place in the curriculum.
         self.length: Tensor
         self.overlaps: Tensor
+        self.since: Tensor
         self.register_buffer("length", torch.tensor(recipe.curriculum.shortest))
         self.register_buffer("overlaps", torch.zeros(2))
+        self.register_buffer("since", torch.tensor(0))
 
     @property
     def estimator(self) -> LSTMEstimator | MemoryEstimator:
         return self.hart.estimator
 
-    def batches(self, _: int, generator: np.random.Generator) -> Sequence[int]:
+    def batches(self, epoch: int, generator: np.random.Generator) -> Sequence[int]:
         mean = float(self.overlaps[0] / self.overlaps[1].clamp_min(1))
-        self.length.fill_(self.recipe.curriculum.after(int(self.length), mean))
+        length = self.recipe.curriculum.after(int(self.length), mean)
+        if length != self.length and epoch - self.since >= self.recipe.curriculum.patience:
+            self.length.fill_(length)
+            self.since.fill_(epoch)
         self.overlaps.zero_()
         count = self.recipe.frames // (int(self.length) * self.recipe.schedule.batch_size)
         return [int(seed) for seed in generator.integers(2**31, size=max(count, 1))]

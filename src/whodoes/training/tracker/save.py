@@ -62,16 +62,19 @@ def example_inputs(method: Method, batch: int) -> dict[str, Tensor]:
     return seen(side) | state | {"rates": torch.rand(batch, 2), "pull": torch.rand(batch, 1)}
 
 
-def export_glimpse() -> onnx.ModelProto:
-    inputs = {
-        "crops": torch.zeros(2, 11, 13, 3, dtype=torch.uint8),
-        "xs": torch.rand(2, 13),
-        "ys": torch.rand(2, 11),
-        "attention": torch.rand(2, 4),
-        "places": cell_centres(7, torch.zeros(1)),
+def glimpse_inputs(rows: int, columns: int) -> dict[str, Tensor]:
+    return {
+        "crops": torch.randint(256, (2, rows, columns, 3), dtype=torch.uint8),
+        "xs": torch.arange(columns).repeat(2, 1) + 0.5,
+        "ys": torch.arange(rows).repeat(2, 1) + 0.5,
+        "attention": torch.rand(2, 4) + torch.tensor([0, 0, columns - 1, rows - 1]),
+        "places": cell_centres(rows - 4, torch.zeros(1)),
     }
+
+
+def export_glimpse() -> onnx.ModelProto:
     free = {"crops": (0, 1, 2), "xs": (0, 1), "ys": (0, 1), "attention": (0,), "places": (0,)}
-    return weightless_graph(Glimpse(), inputs, ["glimpses"], free)
+    return weightless_graph(Glimpse(), glimpse_inputs(11, 13), ["glimpses"], free)
 
 
 def save_model(

@@ -1,0 +1,1 @@
+"""Teaching the default model a user's own verbs and objects."""
