@@ -1,5 +1,8 @@
 """Users' text, made safe to show."""
 
+from collections.abc import Collection
+from itertools import islice
+
 
 def printable(text: str) -> str:
     """On one line, with nothing that a terminal would act on."""
@@ -11,3 +14,8 @@ def timecode(seconds: float) -> str:
     minutes, tenths = divmod(round(seconds * 10), 600)
     whole = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else str(minutes)
     return f"{whole}:{tenths / 10:04.1f}"
+
+
+def listed(names: Collection[str], most: int = 5) -> str:
+    """The first few, for a message."""
+    return ", ".join(islice(names, most)) + (", ..." if len(names) > most else "")

@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from whodoes.datasets.matching import match_photos, resolved
-from whodoes.datasets.scenes import only_scenes, read_scenes
+from whodoes.datasets.boxes import read_boxes
+from whodoes.datasets.labels import has_splits, holds_labels, read_labels
+from whodoes.datasets.matching import resolved
+from whodoes.datasets.splits import refuse_split
 from whodoes.detect.detector import Detect, DetectedScene, Detector
 from whodoes.drawing.pictures import is_drawing, jpeg
 from whodoes.drawing.scenes import draw_scene
@@ -29,38 +31,48 @@ class PhotoJob:
     path: Path
     name: Path
     boxes: Scene | Failure | None = None
+    # In a data set that is built on COCO's format.
+    id: int | None = None
 
 
-def list_jobs(inputs: Sequence[Path], boxes: Path | None, draw: Path | None) -> list[PhotoJob]:
-    """Each photo once. A labels file stands for its photos. Earlier drawings are passed over."""
+def list_jobs(
+    inputs: Sequence[Path], boxes: Path | None, draw: Path | None, split: str | None = None
+) -> list[PhotoJob]:
+    """Each photo once. Labels stand for their photos. Earlier drawings are passed over."""
     jobs: dict[str, PhotoJob] = {}
     drawings = draw and draw.resolve()
+    if not any(map(has_splits, [*inputs, *filter(None, [boxes])])):
+        refuse_split(inputs[0], split)
     for given in inputs:
-        if given.is_dir():
+        if holds_labels(given):
+            labels = read_labels(given, split if has_splits(given) else None)
+            paths = [record.image for record in labels.records() if record.image]
+            ids: Sequence[int | None] = labels.ids or [None] * len(paths)
+            found = [
+                PhotoJob(path, Path(path.name), id=one)
+                for path, one in zip(paths, ids, strict=True)
+            ]
+        elif given.is_dir():
             found = [
                 PhotoJob(path, path.relative_to(given))
                 for path in find_photos(given)
                 if not (drawings and path.resolve().is_relative_to(drawings) and is_drawing(path))
             ]
         else:
-            labels = given.suffix.lower() == ".jsonl"
-            paths = [scene.image for scene in read_scenes(given)] if labels else [given]
-            found = [PhotoJob(path, Path(path.name)) for path in paths if path]
+            found = [PhotoJob(given, Path(given.name))]
         for job in found:
             jobs.setdefault(f"{resolved(job.path.parent)}/{job.path.name}", job)
     if not jobs:
         raise UsageError(f"{', '.join(map(str, inputs))}: no photos there. Check the path.")
-    return list(jobs.values()) if boxes is None else _with_boxes(list(jobs.values()), boxes)
+    return list(jobs.values()) if boxes is None else _with_boxes(list(jobs.values()), boxes, split)
 
 
-def _with_boxes(jobs: list[PhotoJob], file: Path) -> list[PhotoJob]:
-    scenes = only_scenes(read_scenes(file))
-    offered = [scene.image for scene in scenes if scene.image]
-    matches = match_photos([job.path for job in jobs], offered, file)
-    missing = f'{file.name} has no boxes for this photo. Add a line, with "boxes": [] for none.'
+def _with_boxes(jobs: list[PhotoJob], file: Path, split: str | None) -> list[PhotoJob]:
+    scenes = read_boxes(file, [job.path for job in jobs], split, ids=[job.id for job in jobs])
+    missing = f'{file.name} has no boxes for this photo. Add it, with "boxes": [] for none.'
     return [
-        replace(job, boxes=scenes[matches[at]] if at in matches else Failure(job.path, missing))
-        for at, job in enumerate(jobs)
+        replace(job, boxes=scene or Failure(job.path, missing))
+        for job, scene in zip(jobs, scenes, strict=True)
     ]
 
 

@@ -2,13 +2,13 @@
 
 from json import dumps
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from whodoes.cli.options import Overwrite
 from whodoes.errors import UsageError
-from whodoes.text import printable
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+PHOTO_PROTOCOLS = ("pairs", "vcoco", "hico-det")
 
 
 def evaluate(
@@ -16,8 +16,10 @@ def evaluate(
     predictions: Path,
     /,
     *,
-    protocol: Literal["pairs", "otb", "got-10k"] | None = None,
+    protocol: Literal["pairs", "vcoco", "hico-det", "otb", "got-10k", "kitti", "kth"] | None = None,
+    split: str | None = None,
     json: bool = False,
+    out: Path | None = None,
     plot: Path | None = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -26,53 +28,49 @@ def evaluate(
     Parameters
     ----------
     labels
-        A .jsonl file of labelled photos or tracks.
+        A file of labelled photos or tracks, or a data set's folder.
     predictions
-        A .jsonl file of results. For photos, make it with --min-score 0.
+        A file of results. For photos, make it with --min-score 0.
     protocol
-        How to score. By default, pairs for photos and otb for tracks.
+        How to score. By default, the data set's own way; else pairs for photos and otb for tracks.
+    split
+        The part of a data set. By default, its test split.
     json
         Print the scores as JSON.
+    out
+        A .csv or .jsonl file for the table of classes or tracks.
     plot
-        For tracks: a .png, .svg or .pdf file for the success plot.
+        A .png, .svg or .pdf file for the precision-recall or success plots.
     """
     from whodoes.datasets.tracks import holds_tracks
-    from whodoes.outputs.results import check_new_file
+    from whodoes.outputs.results import check_new_file, check_results_file
+    from whodoes.outputs.scores import score_lines, write_classes
 
-    protocol = protocol or ("otb" if holds_tracks(labels) else "pairs")
+    for path in (labels, predictions):
+        if not path.exists():
+            raise UsageError(f"{path}: no such file or folder. Check the path.")
+    check_results_file(out, overwrite, [labels, predictions])
     if plot:
-        if protocol == "pairs" or plot.suffix.lower() not in PLOT_SUFFIXES:
-            raise UsageError(
-                f"{plot}: --plot is for tracks, and writes {', '.join(PLOT_SUFFIXES)}."
-            )
+        if plot.suffix.lower() not in PLOT_SUFFIXES:
+            raise UsageError(f"{plot}: unknown format. End it in {', '.join(PLOT_SUFFIXES)}.")
         check_new_file(plot, overwrite, [labels, predictions])
-    if protocol == "pairs":
-        from whodoes.batch.evaluate_pairs import evaluate_pairs
+    scored = None
+    if protocol in PHOTO_PROTOCOLS or not (protocol or holds_tracks(labels)):
+        from whodoes.batch.evaluate_photos import evaluate_photos
 
-        report, table = evaluate_pairs(labels, predictions), _pairs_table
+        scored = evaluate_photos(labels, predictions, protocol, split)
+        report = scored.report
     else:
         from whodoes.batch.evaluate_tracks import evaluate_tracks
 
-        report, table = evaluate_tracks(labels, predictions, protocol), _tracks_table
-    print(dumps(report) if json else "\n".join(table(report)))
+        report = evaluate_tracks(labels, predictions, protocol, split)
+    print(dumps(report) if json else "\n".join(score_lines(report)))
+    if out:
+        write_classes(report, out)
     if plot:
-        from whodoes.drawing.plots import plot_tracking
+        from whodoes.drawing.plots import plot_precision_recall, plot_tracking
 
-        plot_tracking(report, predictions.stem, plot)
-
-
-def _pairs_table(report: dict[str, Any]) -> list[str]:
-    rows = (
-        f"{printable(verb):20}{score['ap']:6.1f}{score['pairs']:8}"
-        for verb, score in report["verbs"].items()
-    )
-    return [f"{'VERB':20}{'AP':>6}{'PAIRS':>8}", *rows, f"pair mAP {report['map']:.2f}"]
-
-
-def _tracks_table(report: dict[str, Any]) -> list[str]:
-    measures = list(next(iter(report["tracks"].values())))
-    rows = (
-        f"{printable(name):28}" + "".join(f"{scores[measure]:14.3f}" for measure in measures)
-        for name, scores in (*report["tracks"].items(), ("all tracks", report))
-    )
-    return [f"{'TRACK':28}" + "".join(f"{measure.upper():>14}" for measure in measures), *rows]
+        if scored:
+            plot_precision_recall(scored, predictions.stem, plot)
+        else:
+            plot_tracking(report, predictions.stem, plot)

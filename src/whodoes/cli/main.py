@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from whodoes import __version__
-from whodoes.cli import evaluate, events, photos, report, track, train, verbs
+from whodoes.cli import convert, evaluate, events, photos, report, track, train, verbs
 from whodoes.cli.messages import show_messages
 from whodoes.errors import InputError, UsageError, WhodoesError
 
@@ -32,6 +32,7 @@ COMMANDS: list[Callable[..., object]] = [
     track.track,
     verbs.verbs,
     evaluate.evaluate,
+    convert.convert,
     train.train,
 ]
 for order, command in enumerate(COMMANDS):

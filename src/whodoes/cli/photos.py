@@ -19,6 +19,7 @@ def detect(
     model: str = "default",
     min_score: float = DEFAULT_MIN_SCORE,
     boxes: Path | None = None,
+    split: str | None = None,
     explain: bool = False,
     blur: Literal["bystanders", "all"] | None = None,
     questions: Questions | None = None,
@@ -31,7 +32,7 @@ def detect(
     Parameters
     ----------
     photos
-        Photos, folders of them, or labels files that name them.
+        Photos, folders of them, labels files that name them, or a data set's folder.
     draw
         A folder for a drawing of each photo.
     model
@@ -39,7 +40,9 @@ def detect(
     min_score
         Leave out interactions under this score. 0 keeps every candidate, for scoring.
     boxes
-        A .jsonl file with each photo's boxes, from your own detector.
+        Each photo's boxes: a .jsonl or COCO file from your own detector, or labels.
+    split
+        The part of a data set. By default, its test split.
     explain
         With --draw, also draw each pair's attention and class activation maps.
     blur
@@ -67,7 +70,7 @@ def detect(
     if explain and (settings["ask"] or settings["vocabulary"] != "default"):
         raise UsageError("--explain draws GTNet's own verbs. Leave out --ask and --vocabulary.")
     detector = Detector(model, min_score=min_score, threads=threads, device=device, **settings)
-    jobs = list_jobs(photos, boxes, draw)
+    jobs = list_jobs(photos, boxes, draw, split)
     folder = DrawingFolder(draw, (job.path for job in jobs)) if draw else None
     finder = PeopleFinder(Hardware(threads, device), min(detector.workers, len(jobs)))
     results = detect_photos(detector, jobs, folder, explain, (blur, finder) if blur else None)

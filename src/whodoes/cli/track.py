@@ -25,6 +25,7 @@ def track(
         Parameter(consume_multiple=True, json_list=False),
     ] = None,
     start: Annotated[float, Parameter(name="--from")] = 0,
+    split: str | None = None,
     out: Out = None,
     draw: Path | None = None,
     inset: bool = False,
@@ -39,11 +40,13 @@ def track(
     Parameters
     ----------
     video
-        A video, a GIF, a folder of frames, or a .jsonl file of labelled tracks.
+        A video, a GIF, a folder of frames, a .jsonl file of labelled tracks, or a data set.
     box
         X1,Y1,X2,Y2: a target's corners in the first frame, in pixels. Repeat it for more targets.
     start
         The time, in seconds, of the frame that the boxes are in.
+    split
+        The part of a data set. By default, its test split.
     draw
         An .mp4 or .webm file for the annotated video.
     inset
@@ -54,19 +57,22 @@ def track(
         The frame rate of a folder of frames. By default, 30.
     """
     from whodoes.batch.tracks import track_data_set, track_video
-    from whodoes.datasets.tracks import read_tracks
+    from whodoes.datasets.splits import refuse_split
+    from whodoes.datasets.tracks import is_data_set, read_tracks
     from whodoes.outputs.results import check_new_file, check_results_file, open_results
     from whodoes.outputs.sightings import SIGHTINGS
     from whodoes.outputs.video import check_video_name
     from whodoes.track.tracker import Tracker
 
-    labels = video.suffix.lower() == ".jsonl"
+    labels = video.suffix.lower() == ".jsonl" or (not box and is_data_set(video))
     if labels and (box or start or draw):
         raise UsageError(
             f"{video}: labels bring their own boxes. Leave out --box, --from and --draw."
         )
     if not (labels or box):
         raise UsageError("say what to follow: --box X1,Y1,X2,Y2, in pixels of the first frame.")
+    if not labels:
+        refuse_split(video, split)
     if inset and not draw:
         raise UsageError("--inset needs --draw FILE, for its pictures.")
     boxes = parse_boxes(box or [])
@@ -74,7 +80,7 @@ def track(
     if draw:
         check_video_name(draw)
         check_new_file(draw, overwrite, [video])
-    tracks = read_tracks(video) if labels else []
+    tracks = read_tracks(video, split) if labels else []
     tracker = Tracker(model, threads=threads, device=device)
     if labels:
         records = track_data_set(tracker, tracks, fps)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from whodoes.datasets.documents import read_json
-from whodoes.datasets.labels import labels_from_json, read_labels
+from whodoes.datasets.labels import has_splits, labels_from_json, read_labels
 from whodoes.datasets.matching import match_photos
 from whodoes.datasets.photos import coco
 from whodoes.datasets.photos.repeats import merge_repeats
@@ -31,8 +31,7 @@ def read_boxes(
             return list(coco.read_results(file, document, photos, ids))
         labels = labels_from_json(file, document)
     else:
-        has_splits = file.is_dir() or file.suffix.lower() == ".mat"
-        labels = read_labels(file, split if has_splits else None, training=training)
+        labels = read_labels(file, split if has_splits(file) else None, training=training)
     found = {
         at: labels.scenes[place] for at, place in match_photos(photos, labels.photos, file).items()
     }

@@ -13,16 +13,29 @@ from whodoes.datasets.scenes import placed_scenes
 from whodoes.datasets.splits import choose_split, refuse_split
 from whodoes.errors import InputError
 
-__all__ = ["Labels", "holds_labels", "labels_from_json", "read_labels"]
+__all__ = [
+    "WHOLE_FILE_SUFFIXES",
+    "Labels",
+    "has_splits",
+    "holds_labels",
+    "labels_from_json",
+    "read_labels",
+]
 
-SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".mat")
+WHOLE_FILE_SUFFIXES = (".json", ".csv", ".tsv", ".mat", ".pkl", ".pickle")
+SUFFIXES = (".jsonl", *WHOLE_FILE_SUFFIXES)
 TRAINING_SPLITS = ("trainval", "train")
 TEST_SPLITS = ("test", "val")
 
 
+def has_splits(path: Path) -> bool:
+    """Whether it is a whole data set of photos."""
+    return bool(_split_files(path)) if path.is_dir() else path.suffix.lower() == ".mat"
+
+
 def holds_labels(path: Path) -> bool:
-    """Whether it is a labels file by its name, or the folder of a data set of photos."""
-    return bool(_split_files(path)) if path.is_dir() else path.suffix.lower() in SUFFIXES
+    """Whether it is a data set of photos, or by its name a labels file."""
+    return has_splits(path) or (path.suffix.lower() in SUFFIXES and not path.is_dir())
 
 
 def read_labels(path: Path, split: str | None = None, *, training: bool = False) -> Labels:
@@ -30,7 +43,7 @@ def read_labels(path: Path, split: str | None = None, *, training: bool = False)
 
     For `training`, HICO-DET's several boxes of one person or object also become one.
     """
-    if path.is_dir() or path.suffix.lower() == ".mat":
+    if path.is_dir() or has_splits(path):
         if not (files := _split_files(path)):
             raise InputError(
                 path,
@@ -59,6 +72,8 @@ def _read_file(path: Path, split: str | None) -> Labels:
             return labels_from_json(path, read_json(path))
         case ".csv" | ".tsv":
             return Labels.of(pair_table.read_pair_table(path))
+        case ".pkl" | ".pickle":
+            raise InputError(path, "a pickle can run code, so it is never read. Give JSON Lines.")
         case _:
             return Labels.of(placed_scenes(path))
 

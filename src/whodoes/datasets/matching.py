@@ -1,7 +1,9 @@
 """Which record of one list is about which photo of another."""
 
+import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from unicodedata import normalize
 
@@ -13,18 +15,29 @@ def resolved(path: Path) -> str:
     return normalize("NFC", str(path.resolve()))
 
 
+def _resolved_all(paths: Sequence[Path]) -> Iterator[str]:
+    """Quicker than one by one: thousands of photos share a few folders."""
+    real_folder = cache(lambda folder: resolved(Path(folder)).rstrip(os.sep))
+    for path in paths:
+        folder, name = os.path.split(path)
+        if name == ".." or os.path.islink(path):  # noqa: PTH114
+            yield resolved(path)
+        else:
+            yield real_folder(folder) + os.sep + normalize("NFC", name)
+
+
 def match_photos(wanted: Sequence[Path], offered: Sequence[Path], source: Path) -> dict[int, int]:
     """From places in `wanted` to places in `offered`: by resolved path, then by unique name."""
     places: dict[str, int] = {}
-    for place, path in enumerate(offered):
-        if places.setdefault(resolved(path), place) != place:
-            raise InputError(source, f"{path} has two lines. Keep one.")
+    for place, real in enumerate(_resolved_all(offered)):
+        if places.setdefault(real, place) != place:
+            raise InputError(source, f"{offered[place]} has two lines. Keep one.")
     matches, names = {}, defaultdict[str, tuple[list[int], list[int]]](lambda: ([], []))
-    for place, path in enumerate(wanted):
-        if (found := places.get(resolved(path))) is not None:
+    for place, real in enumerate(_resolved_all(wanted)):
+        if (found := places.get(real)) is not None:
             matches[place] = found
         else:
-            names[normalize("NFC", path.name)][0].append(place)
+            names[normalize("NFC", wanted[place].name)][0].append(place)
     for place in set(places.values()) - set(matches.values()):
         names[normalize("NFC", offered[place].name)][1].append(place)
     for name, (ours, theirs) in names.items():

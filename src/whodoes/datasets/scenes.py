@@ -23,9 +23,13 @@ from whodoes.datasets.lines import beside, placed_records
 from whodoes.scene import Detection, Failure, Interaction, Scene
 
 
+def _not_corners(box: Corners) -> ValueError:
+    return ValueError(f"{list(box)} is not corners [x1, y1, x2, y2]; is it [x, y, w, h]?")
+
+
 def _ordered(box: Corners) -> Corners:
     if box[2] < box[0] or box[3] < box[1]:
-        raise ValueError(f"{list(box)} is not corners [x1, y1, x2, y2]; is it [x, y, w, h]?")
+        raise _not_corners(box)
     return box
 
 
@@ -82,10 +86,13 @@ class PhotoRecord(BaseModel):
         if self.boxes is None and self.error is None:
             raise ValueError('"boxes" is missing')
         for found in self.boxes or ():
-            _ordered(found["box"])
+            x1, y1, x2, y2 = found["box"]
+            if x2 < x1 or y2 < y1:
+                raise _not_corners(found["box"])
         count = len(self.boxes or ())
         for link in self.interactions:
-            if (highest := max(link["person"], link.get("object") or 0)) >= count:
+            if link["person"] >= count or (link.get("object") or 0) >= count:
+                highest = max(link["person"], link.get("object") or 0)
                 raise ValueError(f"{link['verb']!r} names box {highest} of {count}, counted from 0")
         return self
 

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Self, TypeAlias
 import numpy as np
 from pydantic import BaseModel, NonNegativeInt, model_validator
 
+from whodoes.datasets.labels import WHOLE_FILE_SUFFIXES
 from whodoes.datasets.lines import beside, check_size, read_lines
 from whodoes.datasets.scenes import Box, FileName, Name
 from whodoes.datasets.splits import refuse_split
@@ -61,7 +62,7 @@ class _AnyRecord(BaseModel):
 
 
 def holds_tracks(path: Path) -> bool:
-    if path.is_dir() or path.suffix.lower() in (".txt", ".json", ".csv", ".tsv", ".mat"):
+    if path.is_dir() or path.suffix.lower() in (".txt", *WHOLE_FILE_SUFFIXES):
         return is_data_set(path)
     check_size(path)
     for record in read_lines(path, _AnyRecord):

@@ -1,17 +1,35 @@
 """Pair mAP: V-COCO's role AP over the pairs whose object is visible."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from whodoes import boxes as geometry
-from whodoes.boxes import Corners
+from whodoes.boxes import Floats
+from whodoes.metrics.faults import count_faults
+from whodoes.metrics.protocol import (
+    Judged,
+    Photo,
+    Scored,
+    class_row,
+    classes_of,
+    marks_of,
+    mean_scores,
+)
+from whodoes.metrics.ranking import ClassScore, Ranker, all_points, envelope
+from whodoes.metrics.tables import MATCH_IOU, Comparison, LinkTable, claim
 from whodoes.scene import Interaction, Scene
-from whodoes.vocabulary import PERSON, object_index
 
-MATCH_IOU = 0.5
+__all__ = [
+    "MATCH_IOU",
+    "VerbScore",
+    "average_precision",
+    "judge",
+    "mean_ap",
+    "score_pairs",
+    "score_verbs",
+]
 
 
 @dataclass(frozen=True)
@@ -21,79 +39,77 @@ class VerbScore:
     predictions: int
 
 
-def judge(truth: Scene, predicted: Scene) -> Iterator[tuple[Interaction, bool]]:
-    """Each predicted pair that counts, best first, and whether it is right.
+def _judge(photo: Photo, numbers: Mapping[str, int]) -> Judged:
+    """A prediction goes to the person that it overlaps most, unless that one is unlabelled.
 
-    A prediction goes to the person that it overlaps most, and does not count if that person is
-    unlabelled. It is right if both boxes match and no better prediction took that true pair.
+    It is right if both boxes match and no better prediction took that true pair.
     """
-    links = [link for link in predicted.interactions if link.object is not None]
-    if truth.verbs is not None:
-        links = [link for link in links if link.verb in truth.verbs]
-    links.sort(key=lambda link: -confidence(link))
-    table = geometry.iou_table(_corners(predicted), _corners(truth))
-    actors = {link.person.index for link in truth.interactions}
-    people = [
-        box for box in truth.boxes if object_index(box.label) == PERSON or box.index in actors
-    ]
-    closest = [
-        max(((row[box.index], box.index) for box in people), default=(0.0, -1)) for row in table
-    ]
-    waiting = defaultdict(set)
-    for person, verb, thing in _true_pairs(truth):
-        waiting[person, verb].add(thing)
-    for link in links:
-        overlap, person = closest[link.person.index]
-        if overlap > 0 and truth.boxes[person].unlabelled:
-            continue
-        assert link.object is not None
-        row, things = table[link.object.index], waiting[person, link.verb]
-        best, thing = max(((row[thing], thing) for thing in things), default=(0.0, -1))
-        right = bool(min(overlap, best) >= MATCH_IOU)
-        if right:
-            things.remove(thing)
-        yield link, right
+    truth, guess = photo.truth, photo.guess
+    links = zip(truth.people.tolist(), truth.verbs, truth.objects.tolist(), strict=True)
+    distinct = list({link: at for at, link in enumerate(links)}.values())
+    truth = truth.only(np.array(distinct, int))
+    truth = truth.only(truth.has_object & ~truth.unlabelled[truth.people])
+    checked = numbers if photo.checked is None else set(photo.checked) & set(numbers)
+    guess = guess.only(guess.has_object & np.array([one in checked for one in guess.verbs], bool))
+    both = Comparison(truth, guess)
+    closest, overlap, unlabelled = both.closest_people()
+    own = both.same_verb & (closest[:, None] == truth.people) & (overlap >= MATCH_IOU)[:, None]
+    return Judged(
+        both,
+        classes_of(guess.verbs, numbers),
+        classes_of(truth.verbs, numbers),
+        claim(both.object_overlaps * own, or_next_best=True),
+        ~(unlabelled & (overlap > 0)),
+    )
 
 
-def confidence(link: Interaction) -> float:
-    """A label, which has no score, is certain."""
-    return 1.0 if link.score is None else link.score
+def _score(photos: Sequence[Photo]) -> dict[str, ClassScore]:
+    verbs = sorted({verb for photo in photos for verb in photo.truth.verbs})
+    if not verbs:
+        return {}
+    numbers = {verb: at for at, verb in enumerate(verbs)}
+    rank = Ranker(len(photos), len(verbs), all_points, wrong_first=True)
+    scores = rank(*marks_of(_judge(photo, numbers) for photo in photos))
+    return {verbs[at]: score for at, score in scores.items()}
 
 
-def _corners(scene: Scene) -> geometry.Floats:
-    corners: list[Corners] = [found.box for found in scene.boxes]
-    return np.array(corners, float).reshape(-1, 4)
-
-
-def _true_pairs(truth: Scene) -> set[tuple[int, str, int]]:
-    return {
-        (link.person.index, link.verb, link.object.index)
-        for link in truth.interactions
-        if link.object is not None and not link.person.unlabelled
+def score_pairs(photos: Sequence[Photo]) -> Scored:
+    scores = _score(photos)
+    known = {verb for photo in photos for verb in (*photo.truth.verbs, *(photo.checked or ()))}
+    paired = (verb for photo in photos for verb in photo.guess.verbs[photo.guess.has_object])
+    report = mean_scores({"map": list(scores.values())}) | {
+        "verbs": {verb: class_row(score) for verb, score in scores.items()},
+        "failures": count_faults(scores.values()),
     }
+    return Scored(report, scores, Counter(verb for verb in paired if verb not in known))
 
 
-def average_precision(scores: geometry.Floats, right: np.ndarray, positives: int) -> float:
-    """Area under the precision envelope, in percent. Ties rank the wrong ones first."""
-    ranked = right[np.lexsort((right, -scores))].astype(bool)
-    precision = ranked.cumsum() / np.arange(1, len(ranked) + 1)
-    return float(100 * np.maximum.accumulate(precision[::-1])[::-1][ranked].sum() / positives)
+def _photo(truth: Scene, predicted: Scene) -> Photo:
+    return Photo(LinkTable.of_scene(truth), LinkTable.of_scene(predicted), truth.verbs)
+
+
+def judge(truth: Scene, predicted: Scene) -> Iterator[tuple[Interaction, bool]]:
+    """Each predicted pair that counts, best first, and whether it is right."""
+    verbs = {link.verb for link in predicted.interactions}
+    judged = _judge(_photo(truth, predicted), dict.fromkeys(verbs, 0))
+    for at in np.flatnonzero(judged.counted):
+        yield predicted.interactions[judged.both.guess.rows[at]], bool(judged.taken[at] >= 0)
 
 
 def score_verbs(photos: Iterable[tuple[Scene, Scene]]) -> dict[str, VerbScore]:
     """From (truth, prediction) for each photo, the score of each verb that has a true pair."""
-    positives: Counter[str] = Counter()
-    verdicts = defaultdict(list)
-    for truth, predicted in photos:
-        positives.update(verb for _, verb, _ in _true_pairs(truth))
-        for link, right in judge(truth, predicted):
-            verdicts[link.verb].append((confidence(link), right))
-    scores = {}
-    for verb, count in sorted(positives.items()):
-        confidences, hits = np.array(verdicts[verb], float).reshape(-1, 2).T
-        scores[verb] = VerbScore(average_precision(confidences, hits, count), count, len(hits))
-    return scores
+    return {
+        verb: VerbScore(one.ap, len(one.truths.hit), len(one.guesses.hit))
+        for verb, one in _score([_photo(*photo) for photo in photos]).items()
+    }
 
 
 def mean_ap(scores: dict[str, VerbScore]) -> float:
     return sum(score.average_precision for score in scores.values()) / max(len(scores), 1)
+
+
+def average_precision(scores: Floats, right: np.ndarray, positives: int) -> float:
+    """Area under the precision envelope, in percent. Ties rank the wrong ones first."""
+    ranks = 1 + np.flatnonzero(right[np.lexsort((right, -scores))])
+    found = np.arange(1, len(ranks) + 1)
+    return float(all_points(found / positives, envelope(found / ranks)))

@@ -1,4 +1,4 @@
-"""Single-object tracking measures, as the `got10k` toolkit computes them.
+"""Single-object tracking measures, as the `got10k` toolkit and HART compute them.
 
 Each takes, for every track, true and predicted boxes as (frames, 4). A true box of NaN is a hidden
 target and is not scored. A predicted box of NaN is a miss.
@@ -41,3 +41,9 @@ def got10k_overlaps(truth: Floats, predicted: Floats, frame_size: Sequence[int])
         return np.concatenate([start, (start + geometry.sizes(boxes)).clip(0, frame_size)], 1)
 
     return _overlaps(bounded(truth[1:]), bounded(predicted[1:]))
+
+
+def hart_overlaps(truth: Floats, predicted: Floats) -> Floats:
+    """One clip's IoU in each frame after the first, with NaN where the target is hidden."""
+    overlaps = np.nan_to_num(geometry.iou(truth, predicted))
+    return np.where(np.isfinite(truth[:, 0]), overlaps, np.nan)[1:]

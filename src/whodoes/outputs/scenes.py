@@ -1,9 +1,12 @@
 """A photo's record as CSV rows and as lines of the table."""
 
+import json
 from collections.abc import Iterator
+from dataclasses import replace
 
 from whodoes.outputs.results import Layout, Record, corner_columns
 from whodoes.text import printable
+from whodoes.vocabulary import is_person
 
 _COLUMNS = [
     *("image", "width", "height", "person", "verb", "object", "object_label", "score"),
@@ -18,13 +21,36 @@ def _rows(record: Record) -> Iterator[Record]:
     if not record.get("interactions"):
         yield photo
     for link in record.get("interactions", ()):
-        row = photo | link
-        for role in ("person", "object"):
-            if link[role] is not None:
-                found = record["boxes"][link[role]]
-                row |= {f"{role}_label": found["label"], f"{role}_score": found.get("score")}
-                row |= corner_columns(f"{role}_", found["box"])
-        yield row
+        yield (
+            photo
+            | link
+            | _box(record, "person", link["person"])
+            | _box(record, "object", link["object"])
+        )
+
+
+def _box(record: Record, role: str, index: int | None) -> Record:
+    if index is None:
+        return {}
+    found = record["boxes"][index]
+    about = {f"{role}_{key}": found.get(key) for key in ("label", "score", "unlabelled")}
+    return {role: index} | about | corner_columns(f"{role}_", found["box"])
+
+
+def _all_rows(record: Record) -> list[Record]:
+    """Also a row for each box that takes part in nothing, and the verbs that were checked."""
+    rows, links = list(_rows(record)), record.get("interactions", ())
+    busy = {link[role] for link in links for role in ("person", "object")}
+    photo = {key: record.get(key) for key in ("image", "width", "height")}
+    idle = [
+        photo | _box(record, "person" if is_person(found["label"]) else "object", index)
+        for index, found in enumerate(record.get("boxes", ()))
+        if index not in busy
+    ]
+    rows = idle if idle and not links else rows + idle
+    if "verbs" in record:
+        rows[0]["verbs"] = json.dumps(record["verbs"], ensure_ascii=False)
+    return rows
 
 
 def _lines(record: Record) -> Iterator[str]:
@@ -47,3 +73,6 @@ def _lines(record: Record) -> Iterator[str]:
 
 
 SCENES = Layout(_COLUMNS, _rows, _LINE.format("PERSON", "VERB", "OBJECT", "SCORE"), _lines)
+WHOLE_SCENES = replace(
+    SCENES, columns=[*_COLUMNS, "person_unlabelled", "object_unlabelled", "verbs"], rows=_all_rows
+)

@@ -1,0 +1,108 @@
+"""From judged predictions to each class's average precision, with a bootstrap over photos."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from whodoes.boxes import Floats, Indices
+from whodoes.metrics.bootstrap import weights
+from whodoes.metrics.tables import Flags
+
+# From recall and the precision envelope at each hit, as (hits, rounds), to AP in each round.
+Summary: TypeAlias = Callable[[Floats, Floats], Floats]
+
+CURVE_RECALLS = np.linspace(0, 1, 101)
+# As the official code has them: three are a little over 0.3, 0.6 and 0.7.
+ELEVEN_RECALLS = np.linspace(0, 1, 11)
+
+
+def all_points(recall: Floats, envelope: Floats) -> Floats:
+    return np.asarray(100 * (np.diff(recall, axis=0, prepend=0) * envelope).sum(0))
+
+
+def eleven_points(recall: Floats, envelope: Floats) -> Floats:
+    # Each hit's precision stands for the levels that it is the first to reach.
+    reached = np.searchsorted(ELEVEN_RECALLS, recall, side="right")
+    return all_points(reached / len(ELEVEN_RECALLS), envelope)
+
+
+@dataclass(frozen=True)
+class Marks:
+    """A row for each predicted link that counts, or for each true one.
+
+    `hit` says that it is right, or was found. `faults` says otherwise why not.
+    """
+
+    photos: Indices
+    classes: Indices
+    scores: Floats
+    hit: Flags
+    faults: Indices
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    def only(self, rows: Indices | Flags) -> Self:
+        return type(self)(*(column[rows] for column in vars(self).values()))
+
+    def by_class(self, count: int, wrong_first: bool) -> Iterator[Self]:
+        """Each class's rows, best first. Ties keep their order, or rank the wrong ones first."""
+        order = np.lexsort((self.hit & wrong_first, -self.scores, self.classes))
+        ends = np.bincount(self.classes, minlength=count).cumsum()
+        return (self.only(rows) for rows in np.split(order, ends[:-1]))
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    """`rounds` holds the AP in percent, then that of each bootstrap round."""
+
+    guesses: Marks
+    truths: Marks
+    rounds: Floats
+    precisions: Floats
+
+    @property
+    def ap(self) -> float:
+        return float(self.rounds[0])
+
+
+class Ranker:
+    """All that it scores shares one bootstrap, so that means over classes can be taken."""
+
+    def __init__(self, photos: int, classes: int, summary: Summary, wrong_first: bool) -> None:
+        self._weights, self._classes = weights(photos), classes
+        self._summary, self._wrong_first = summary, wrong_first
+
+    def __call__(self, guesses: Marks, truths: Marks) -> dict[int, ClassScore]:
+        """For each class that has a true link."""
+        parts = (marks.by_class(self._classes, self._wrong_first) for marks in (guesses, truths))
+        return {
+            at: self._score(own, true)
+            for at, (own, true) in enumerate(zip(*parts, strict=True))
+            if len(true.hit)
+        }
+
+    def _score(self, guesses: Marks, truths: Marks) -> ClassScore:
+        positives = self._weighed(np.zeros_like(truths.photos), truths.photos, 1)
+        # Precision matters only at hits, so the predictions up to each hit are summed at once.
+        hits, stretches = int(guesses.hit.sum()), guesses.hit.cumsum() - guesses.hit
+        ranks = self._weighed(stretches, guesses.photos, hits + 1)[:-1].cumsum(0)
+        found = self._weights[guesses.photos[guesses.hit]].cumsum(0, float)
+        curve = found / positives, envelope(found / ranks)
+        precisions = np.append(curve[1][:, 0], 0)[np.searchsorted(curve[0][:, 0], CURVE_RECALLS)]
+        return ClassScore(guesses, truths, self._summary(*curve), precisions)
+
+    def _weighed(self, groups: Indices, photos: Indices, count: int) -> Floats:
+        """The sum of the photos' weights in each group: (count, rounds)."""
+        members = csr_array((np.ones(len(groups)), (groups, photos)), (count, len(self._weights)))
+        return np.asarray(members @ self._weights)
+
+
+def envelope(precision: Floats) -> Floats:
+    """The best precision at each recall or above."""
+    return np.asarray(np.maximum.accumulate(precision[::-1])[::-1])
