@@ -108,7 +108,9 @@ def test_a_spreadsheets_csv_reads_as_a_clean_one(tmp_path, saved):
     [
         ("a.jpg,hold,1,2,,4", "person_x2 is empty"),
         ("a.jpg,hold,9,9,3,4", r"\[x, y, w, h\]"),
-        ("a.jpg,hold,1,2,x,4", "valid number"),
+        ("a.jpg,hold,1,2,x,4", "person_x2 is 'x'"),
+        ('a.jpg,hold,"1,005",2,2000,4', "reads two ways"),
+        ("Checked on Monday", "not a photo's name"),
         ("a.jpg,hold", "has no person"),
         ("a.jpg,hold,1,2,3,4,cup", "'cup' has no box"),
         ("a.jpg,,1,2,3,4,cup,1,2,3,4", "verb is empty"),
@@ -224,3 +226,9 @@ def test_boxes_from_coco_results_or_the_truth(portrait, tmp_path):
         write_json(tmp_path / "list.json", [found | change])
         with pytest.raises(InputError, match=problem):
             read_boxes(tmp_path / "list.json", photos)
+
+
+def test_a_stray_table_among_photos_fails_alone(tmp_path):
+    (tmp_path / "notes.csv").write_text("to do\n")
+    notes, photo = list_jobs([tmp_path / "notes.csv", tmp_path / "a.jpg"], None, None)
+    assert "no header" in notes.boxes.error and photo.boxes is None

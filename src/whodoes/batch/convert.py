@@ -24,7 +24,9 @@ Format: TypeAlias = Literal["jsonl", "csv", "ppdm", "label-studio", "vcoco"]
 
 
 def write_labels(labels: Labels, source: Path, out: Path, to: Format) -> None:
-    match_photos([], [record.image for record in labels.records() if record.image], source)
+    if not (photos := [record.image for record in labels.records() if record.image]):
+        raise InputError(source, "it names no photo. Give a file of labels or results.")
+    match_photos([], photos, source)
     out.parent.mkdir(parents=True, exist_ok=True)
     _WRITERS[to](labels, out)
 
@@ -65,8 +67,9 @@ def _write_ppdm(labels: Labels, out: Path) -> None:
 def _write_label_studio(labels: Labels, out: Path) -> None:
     lines, folder = _lines(labels, out), out.parent.resolve()
     photos = [Path(os.path.normpath(folder / line["image"])) for line in lines]
-    # Label Studio serves no path that leads out of its root.
-    root = Path(os.path.commonpath([folder, *photos]))
+    # Label Studio serves everything under its root, and nothing outside it.
+    root = Path(os.path.commonpath([photo.parent for photo in photos]))
+    root = folder if root.is_relative_to(folder) else root
     entries = (
         one for line in lines for key in ("boxes", "interactions") for one in line.get(key, ())
     )

@@ -13,7 +13,8 @@ from whodoes.datasets.matching import match_photos
 from whodoes.errors import InputError
 from whodoes.metrics.hico_det import score_hico_det
 from whodoes.metrics.pairs import score_pairs
-from whodoes.metrics.protocol import Photo, Scored
+from whodoes.metrics.protocol import Photo
+from whodoes.metrics.report import Scored
 from whodoes.metrics.results import Result, read_results
 from whodoes.metrics.tables import LinkTable
 from whodoes.metrics.vcoco import score_vcoco
@@ -71,7 +72,7 @@ def evaluate_photos(
     missing = [photo.name for at, photo in enumerate(truth.photos) if at not in matches]
     extra = [result.image.name for at, result in enumerate(results) if at not in matched]
     unknown = dict(Counter(scored.unknown).most_common())
-    silent = [name for name, score in scored.curves.items() if not len(score.guesses.hit)]
+    silent = [name for name, score in scored.classes.items() if not len(score.guesses.hit)]
     for problem, names in (
         (f"labelled photos without a result, counted as missed: {len(missing)}", missing),
         (f"photos without labels, left out: {len(extra)}", extra),
@@ -131,10 +132,10 @@ def _check_sizes(truth: Labels, results: Mapping[int, Result], predictions: Path
 
 
 def _refuse_nonsense(scored: Scored, protocol: str, labels: Path, predictions: Path) -> None:
-    if not scored.curves:
+    if not scored.classes:
         what = "person with an object" if protocol == "pairs" else f"class of {protocol}"
         raise InputError(labels, f"it labels no {what}. Give the labels first; check --protocol.")
-    if scored.unknown and not any(len(one.guesses.hit) for one in scored.curves.values()):
+    if scored.unknown and not any(len(one.guesses.hit) for one in scored.classes.values()):
         raise InputError(
             predictions,
             f"it predicts no class of the labels, but {listed(scored.unknown)}. "

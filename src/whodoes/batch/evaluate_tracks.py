@@ -66,7 +66,9 @@ def _by_track(
     """The means, in which tracks weigh as `sizes` say, with a bootstrap over videos."""
     videos = {video: at for at, video in enumerate(by_video(tracks))}
     shares = weights(len(videos))[[videos[track.video] for track in tracks]].T * sizes
-    rounds = {key: shares @ [one[key] for one in measures] / shares.sum(1) for key in measures[0]}
+    rounds = {
+        key: shares @ [one[key] for one in measures] / shares.sum(1).clip(1) for key in measures[0]
+    }
     return {
         **{key: float(own[0]) for key, own in rounds.items()},
         "intervals": {key: interval(own, most=1) for key, own in rounds.items()},

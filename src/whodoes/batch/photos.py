@@ -45,13 +45,7 @@ def list_jobs(
         refuse_split(inputs[0], split)
     for given in inputs:
         if holds_labels(given):
-            labels = read_labels(given, split if has_splits(given) else None)
-            paths = [record.image for record in labels.records() if record.image]
-            ids: Sequence[int | None] = labels.ids or [None] * len(paths)
-            found = [
-                PhotoJob(path, Path(path.name), id=one)
-                for path, one in zip(paths, ids, strict=True)
-            ]
+            found = _labelled_jobs(given, split, alone=len(inputs) == 1)
         elif given.is_dir():
             found = [
                 PhotoJob(path, path.relative_to(given))
@@ -65,6 +59,19 @@ def list_jobs(
     if not jobs:
         raise UsageError(f"{', '.join(map(str, inputs))}: no photos there. Check the path.")
     return list(jobs.values()) if boxes is None else _with_boxes(list(jobs.values()), boxes, split)
+
+
+def _labelled_jobs(given: Path, split: str | None, alone: bool) -> list[PhotoJob]:
+    try:
+        labels = read_labels(given, split if has_splits(given) else None)
+    except InputError as error:
+        if alone or given.is_dir() or given.suffix.lower() == ".jsonl":
+            raise
+        # A pattern such as photos/* also catches tables and notes, which must not stop the rest.
+        return [PhotoJob(given, Path(given.name), Failure(given, error.problem))]
+    paths = [record.image for record in labels.records() if record.image]
+    ids: Sequence[int | None] = labels.ids or [None] * len(paths)
+    return [PhotoJob(path, Path(path.name), id=one) for path, one in zip(paths, ids, strict=True)]
 
 
 def _with_boxes(jobs: list[PhotoJob], file: Path, split: str | None) -> list[PhotoJob]:

@@ -26,7 +26,10 @@ def read_table(path: Path, schema: type[Row], header: Collection[str]) -> Iterat
 def placed_rows(
     path: Path, schema: type[Row], header: Collection[str]
 ) -> Iterator[tuple[str, Row]]:
-    """The header is the first row that has all of those names. An empty cell is left out."""
+    """The header is the first row that has all of those names. An empty cell is left out.
+
+    The schema's validators get the delimiter as their context.
+    """
     with text_file(path) as file:
         try:
             delimiter, skipped, names = _find_header(
@@ -40,7 +43,7 @@ def placed_rows(
                     raise InputError(line, "it has more cells than the header. Quote its commas.")
                 row = {name: _value(cell) for name, cell in zip(names, cells, strict=False)}
                 if row := {name: value for name, value in row.items() if value}:
-                    yield line, schema.model_validate(row)
+                    yield line, schema.model_validate(row, context=delimiter)
         except ValidationError as error:
             raise InputError(line, f"{first_problem(error)}. See docs/formats.md.") from None
         except csv.Error as error:

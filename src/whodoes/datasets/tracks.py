@@ -91,7 +91,7 @@ def read_tracks(path: Path, split: str | None = None, *, training: bool = False)
     """
     if layout := _layout(path):
         if not (tracks := list(layout.read(path, split, training))):
-            raise InputError(path, "that split holds no tracks. Try another, such as --split all.")
+            raise InputError(path, "no track is labelled in it. Check its files, and --split.")
     elif path.is_dir():
         raise InputError(path, "no tracking data set is there. See docs/datasets.md.")
     else:

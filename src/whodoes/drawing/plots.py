@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from whodoes.metrics.protocol import Scored
 from whodoes.metrics.ranking import CURVE_RECALLS
+from whodoes.metrics.report import Scored
 from whodoes.text import printable
 
 MAX_PANELS = 30
@@ -43,10 +43,11 @@ def plot_tracking(report: dict[str, Any], name: str, path: Path) -> None:
 
 def plot_precision_recall(scored: Scored, name: str, path: Path) -> None:
     """The mean curves and the causes of failure, over a panel for each of the largest classes."""
-    shown = min(len(scored.curves), MAX_PANELS)
+    shown = min(len(scored.classes), MAX_PANELS)
     heights = 4.2, 0.5 + 1.7 * math.ceil(shown / PANELS_ACROSS)
     figure = Figure(figsize=(12, sum(heights)), dpi=110, layout="constrained")
-    top, bottom = map(figure.add_subfigure, figure.add_gridspec(2, height_ratios=heights))
+    grid = figure.add_gridspec(2, height_ratios=heights)
+    top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     top.suptitle(f"{printable(name)} ({scored.report['protocol']})", parse_math=False)
     curves, faults = top.subplots(1, 2)
     _mean_curves(curves, scored.report)
@@ -82,13 +83,13 @@ def _faults(axes: Axes, failures: dict[str, dict[str, int]]) -> None:
 
 
 def _class_curves(figure: SubFigure, scored: Scored, shown: int) -> None:
-    names = sorted(scored.curves, key=lambda name: -len(scored.curves[name].truths.hit))[:shown]
-    which = "Each class" if shown == len(scored.curves) else f"The {shown} largest classes"
+    names = sorted(scored.classes, key=lambda name: -len(scored.classes[name].truths.hit))[:shown]
+    which = "Each class" if shown == len(scored.classes) else f"The {shown} largest classes"
     figure.suptitle(f"{which}: precision against recall, with [AP]")
     for number, name in enumerate(names, 1):
         axes = figure.add_subplot(math.ceil(shown / PANELS_ACROSS), PANELS_ACROSS, number)
-        axes.plot(CURVE_RECALLS, scored.curves[name].precisions)
-        title = f"[{scored.curves[name].ap:.1f}] {printable(name)[:MAX_TITLE]}"
+        axes.plot(CURVE_RECALLS, scored.classes[name].precisions)
+        title = f"[{scored.classes[name].ap:.1f}] {printable(name)[:MAX_TITLE]}"
         axes.set_title(title, fontsize="small", parse_math=False)
         axes.set(xticks=(0, 0.5, 1), yticks=(0, 0.5, 1))
         axes.tick_params(labelsize="x-small")

@@ -11,21 +11,23 @@ MIN_ROUNDS = 50
 
 
 def weights(units: int) -> Floats:
-    """Each unit's weight, as (units, 1 + rounds): first all ones, then random, always the same.
-
-    This is the Bayesian bootstrap. Drawing with replacement would lose a class of one photo from
-    a third of the rounds. The weights are whole numbers, so that full recall is exactly 1.
-    """
+    """How often each unit is drawn, as (units, 1 + rounds): first once each, then at random."""
     rounds = int(np.clip(MAX_WEIGHTS // units, MIN_ROUNDS, ROUNDS))
-    drawn = np.random.default_rng(0).exponential(1000, (units, 1 + rounds))
-    drawn[:, 0] = 1
-    return np.asarray(np.ceil(drawn, out=drawn))
+    random, drawn = np.random.default_rng(0), np.ones((units, 1 + rounds))
+    for counts in drawn.T[1:]:
+        counts[:] = np.bincount(random.integers(units, size=units), minlength=units)
+    return drawn
+
+
+def mean_of_present(rounds: Floats) -> Floats:
+    """Of (classes, rounds), where NaN marks a class of which a round drew nothing."""
+    return np.asarray(np.ma.masked_invalid(rounds).mean(0).filled(np.nan))
 
 
 def interval(rounds: Floats, most: float) -> list[float]:
     """95%, from a score under each column of `weights`.
 
-    It is centred on the score, because uneven weights raise the precision envelope.
+    It is centred on the score, because repeated photos raise the precision envelope.
     """
-    spread = np.percentile(rounds[1:], [2.5, 97.5]) - np.median(rounds[1:])
-    return [float(end) for end in (rounds[0] + spread).clip(0, most)]
+    low, middle, high = np.nanpercentile(rounds, [2.5, 50, 97.5])
+    return [float(np.clip(rounds[0] + end - middle, 0, most)) for end in (low, high)]

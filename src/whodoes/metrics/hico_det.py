@@ -12,16 +12,9 @@ import numpy as np
 from whodoes import hico
 from whodoes.boxes import Indices
 from whodoes.metrics.faults import count_faults
-from whodoes.metrics.protocol import (
-    Judged,
-    Photo,
-    Scored,
-    class_row,
-    classes_of,
-    marks_of,
-    mean_scores,
-)
+from whodoes.metrics.protocol import Judged, Photo, classes_of, marks_of
 from whodoes.metrics.ranking import Ranker, eleven_points
+from whodoes.metrics.report import Scored, class_row, mean_scores
 from whodoes.metrics.tables import Comparison, LinkTable, claim
 from whodoes.vocabulary import OBJECTS, object_index
 

@@ -8,16 +8,9 @@ import numpy as np
 
 from whodoes.boxes import Floats
 from whodoes.metrics.faults import count_faults
-from whodoes.metrics.protocol import (
-    Judged,
-    Photo,
-    Scored,
-    class_row,
-    classes_of,
-    marks_of,
-    mean_scores,
-)
+from whodoes.metrics.protocol import Judged, Photo, classes_of, marks_of
 from whodoes.metrics.ranking import ClassScore, Ranker, all_points, envelope
+from whodoes.metrics.report import Scored, class_row, mean_scores
 from whodoes.metrics.tables import MATCH_IOU, Comparison, LinkTable, claim
 from whodoes.scene import Interaction, Scene
 

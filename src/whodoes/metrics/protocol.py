@@ -1,18 +1,15 @@
-"""What the scorers of photos share: the marking of one photo, and the parts of a report."""
+"""What the scorers of photos share: from each judged photo to the marks of them all."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from whodoes.boxes import Indices
-from whodoes.metrics.bootstrap import interval
 from whodoes.metrics.faults import find_faults
-from whodoes.metrics.ranking import ClassScore, Marks
+from whodoes.metrics.ranking import Marks
 from whodoes.metrics.tables import Comparison, Flags, LinkTable
-
-Report: TypeAlias = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -53,34 +50,3 @@ def marks_of(photos: Iterable[Judged]) -> tuple[Marks, Marks]:
 def classes_of(keys: Iterable[object], numbers: Mapping[Any, int]) -> Indices:
     """Each key's number, or -1."""
     return np.array([numbers.get(key, -1) for key in keys], np.int32)
-
-
-def mean_scores(groups: Mapping[str, Sequence[ClassScore]]) -> Report:
-    """Each group's mean AP under its own key, with its interval and its mean curve."""
-    rounds = {key: np.mean([one.rounds for one in own], 0) for key, own in groups.items() if own}
-    return {
-        **{key: float(rounds[key][0]) if key in rounds else None for key in groups},
-        "intervals": {key: interval(own, most=100) for key, own in rounds.items()},
-        "precision_curves": {
-            key: np.mean([one.precisions for one in groups[key]], 0).round(4).tolist()
-            for key in rounds
-        },
-    }
-
-
-def class_row(score: ClassScore) -> Report:
-    return {
-        "ap": score.ap,
-        "pairs": len(score.truths.hit),
-        "predictions": len(score.guesses.hit),
-        "recall": float(100 * score.truths.hit.mean()),
-    }
-
-
-@dataclass(frozen=True)
-class Scored:
-    """`curves` has each class's precision at CURVE_RECALLS. `unknown` counts links by name."""
-
-    report: Report
-    curves: dict[str, ClassScore]
-    unknown: Mapping[str, int]

@@ -59,7 +59,7 @@ class Marks:
 
 @dataclass(frozen=True)
 class ClassScore:
-    """`rounds` holds the AP in percent, then that of each bootstrap round."""
+    """`rounds` holds the AP in percent, then that of each bootstrap round, or NaN."""
 
     guesses: Marks
     truths: Marks
@@ -88,18 +88,19 @@ class Ranker:
         }
 
     def _score(self, guesses: Marks, truths: Marks) -> ClassScore:
-        positives = self._weighed(np.zeros_like(truths.photos), truths.photos, 1)
+        positives = self._weighed(truths.photos, np.array([len(truths.photos)]))
         # Precision matters only at hits, so the predictions up to each hit are summed at once.
-        hits, stretches = int(guesses.hit.sum()), guesses.hit.cumsum() - guesses.hit
-        ranks = self._weighed(stretches, guesses.photos, hits + 1)[:-1].cumsum(0)
+        ranks = self._weighed(guesses.photos, 1 + np.flatnonzero(guesses.hit)).cumsum(0)
         found = self._weights[guesses.photos[guesses.hit]].cumsum(0, float)
-        curve = found / positives, envelope(found / ranks)
+        curve = found / positives.clip(1), envelope(found / ranks.clip(1))
         precisions = np.append(curve[1][:, 0], 0)[np.searchsorted(curve[0][:, 0], CURVE_RECALLS)]
-        return ClassScore(guesses, truths, self._summary(*curve), precisions)
+        rounds = np.where(positives[0] > 0, self._summary(*curve), np.nan)
+        return ClassScore(guesses, truths, rounds, precisions)
 
-    def _weighed(self, groups: Indices, photos: Indices, count: int) -> Floats:
-        """The sum of the photos' weights in each group: (count, rounds)."""
-        members = csr_array((np.ones(len(groups)), (groups, photos)), (count, len(self._weights)))
+    def _weighed(self, photos: Indices, ends: Indices) -> Floats:
+        """The sum of the photos' weights in each stretch of the list: (ends, rounds)."""
+        edges, shape = np.append(0, ends), (len(ends), len(self._weights))
+        members = csr_array((np.ones(edges[-1]), photos[: edges[-1]], edges), shape)
         return np.asarray(members @ self._weights)
 
 

@@ -64,9 +64,10 @@ class LinkTable:
         return cls.of(record["boxes"], record["interactions"])
 
     def only(self, links: Indices | Flags) -> Self:
-        columns = self.people, self.objects, self.verbs, self.scores, self.rows
         return type(self)(
-            self.boxes, self.labels, self.unlabelled, *(one[links] for one in columns)
+            *(self.boxes, self.labels, self.unlabelled),
+            *(self.people[links], self.objects[links], self.verbs[links]),
+            *(self.scores[links], self.rows[links]),
         )
 
     @property

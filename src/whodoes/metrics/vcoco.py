@@ -11,16 +11,9 @@ from dataclasses import replace
 import numpy as np
 
 from whodoes.metrics.faults import count_faults
-from whodoes.metrics.protocol import (
-    Judged,
-    Photo,
-    Scored,
-    class_row,
-    classes_of,
-    marks_of,
-    mean_scores,
-)
+from whodoes.metrics.protocol import Judged, Photo, classes_of, marks_of
 from whodoes.metrics.ranking import ClassScore, Ranker, all_points
+from whodoes.metrics.report import Scored, class_row, mean_scores
 from whodoes.metrics.tables import MATCH_IOU, NO_OBJECT, Comparison, LinkTable, claim
 from whodoes.vcoco import ACTION_OF, ACTIONS, ROLE_OF
 

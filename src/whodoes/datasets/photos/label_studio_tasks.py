@@ -6,6 +6,9 @@ from typing import Any
 from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+import numpy as np
+
+from whodoes import boxes as geometry
 from whodoes.text import printable
 
 # The key of a task's data that keeps its line, with what Label Studio has no place for.
@@ -33,12 +36,13 @@ def task_results(line: Line, width: int, height: int) -> list[dict[str, Any]]:
         verbs[link["person"], link.get("object")][link["verb"]] = None
     results = []
     for at, found in enumerate(line["boxes"]):
-        x1, y1, x2, y2 = found["box"]
+        # Label Studio refuses a box that reaches over the edge.
+        x1, y1, x2, y2 = geometry.clipped(np.array(found["box"], float), width, height).tolist()
         value = {
-            "x": 100 * x1 / width,
-            "y": 100 * y1 / height,
-            "width": 100 * (x2 - x1) / width,
-            "height": 100 * (y2 - y1) / height,
+            "x": x1 / width * 100,
+            "y": y1 / height * 100,
+            "width": (x2 - x1) / width * 100,
+            "height": (y2 - y1) / height * 100,
             "rotation": 0,
         }
         region = {

@@ -7,13 +7,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, FiniteFloat, model_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    FiniteFloat,
+    ValidationInfo,
+    model_validator,
+)
 
 from whodoes.datasets.lines import beside
 from whodoes.datasets.photos.collection import Placed, placed_scene
 from whodoes.datasets.scenes import Box, Chance, FileName, Name, Side
 from whodoes.datasets.tables import decimal_point, placed_rows
 from whodoes.errors import InputError
+from whodoes.media.photo import SUFFIXES
 
 CORNERS = ("x1", "y1", "x2", "y2")
 HEADER = ("image", "verb", *(f"person_{corner}" for corner in CORNERS))
@@ -23,6 +32,16 @@ _COMMA = BeforeValidator(decimal_point)
 
 def _verb_list(cell: str) -> object:
     return json.loads(cell) if cell.startswith("[") else re.split("[,;|]", cell)
+
+
+def _pixels(column: str, cell: str, thousands: str) -> float:
+    """`thousands` are the marks that might group digits there, and so cannot be trusted."""
+    if (groups := re.fullmatch(r"[1-9]\d{0,2}(\D)\d{3}", cell)) and groups[1] in thousands:
+        raise ValueError(f"{column} is {cell}, which reads two ways. Leave out thousands marks")
+    try:
+        return float(str(decimal_point(cell)))
+    except ValueError:
+        raise ValueError(f"{column} is {cell!r}. Give a plain number of pixels") from None
 
 
 class _Thing(NamedTuple):
@@ -35,8 +54,8 @@ class _Thing(NamedTuple):
 
 class _Row(BaseModel):
     image: FileName
-    width: Annotated[Side, _COMMA] | None = None
-    height: Annotated[Side, _COMMA] | None = None
+    width: Side | None = None
+    height: Side | None = None
     verbs: Annotated[tuple[Name, ...], BeforeValidator(_verb_list)] | None = None
     error: str | None = None
     verb: Name | None = None
@@ -56,20 +75,27 @@ class _Row(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _gather_corners(cls, row: dict[str, Any]) -> dict[str, Any]:
+    def _gather_numbers(cls, row: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        for name in row.keys() & {"width", "height"}:
+            row[name] = _pixels(name, row[name], thousands=",.")
         for role in ("person", "object"):
             names = [f"{role}_{corner}" for corner in CORNERS]
             empty = [name for name in names if name not in row]
             if not empty:
-                row[f"{role}_box"] = [decimal_point(row[name]) for name in names]
+                marks = "," if info.context == "," else ""
+                row[f"{role}_box"] = [_pixels(name, row.pop(name), marks) for name in names]
             elif empty != names:
                 raise ValueError(f"{empty[0]} is empty. Give all four corners")
+        if "object_box" not in row and (stray := [name for name in row if name.endswith("x1")]):
+            raise ValueError(f"{stray[0]} is no known column. Name it object_x1, and so on")
         if "object_label" not in row and not row.get("object", "0").isdigit():
             row["object_label"] = row.pop("object")
         return row
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.model_fields_set == {"image"} and Path(self.image).suffix.lower() not in SUFFIXES:
+            raise ValueError(f"{self.image!r} is not a photo's name. Remove the row")
         if self.verb and not self.person_box:
             raise ValueError(f"{self.verb!r} has no person. Fill in person_x1 to person_y2")
         if self.object_box and not self.object_label:

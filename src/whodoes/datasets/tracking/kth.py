@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -47,9 +48,10 @@ def read_kth(root: Path, split: str | None, training: bool) -> Iterator[Track]:
     else:
         people = SPLITS[choose_split(root, split, SPLITS, ["train" if training else "test"])]
     file = _label_file(root)
-    for place, fields in placed_fields(file):
-        # Words head the file, and a clip of a video that is lost has no boxes.
-        if not fields[0].isdigit() or len(fields) == 6:
+    # Words head the file.
+    for place, fields in dropwhile(lambda line: not line[1][0].isdigit(), placed_fields(file)):
+        # A clip of a video that is lost has no boxes.
+        if len(fields) == 6 or fields[0].startswith("#"):
             continue
         row = numbers(place, fields)
         if len(row) < 6 or row[2] not in range(1, 7) or len(row) != 6 + 4 * (row[5] - row[4] + 1):

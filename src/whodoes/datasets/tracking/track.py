@@ -47,11 +47,11 @@ def from_frames(name: str, video: Path, boxes: Mapping[int, Sequence[float]]) ->
 
 
 def placed_fields(path: Path) -> Iterator[tuple[str, list[str]]]:
-    """Each line's fields, between commas or spaces. A line that starts with # is a comment."""
+    """Each line's fields, between commas or spaces."""
     check_size(path)
     for place, line in placed_lines(path):
-        if not line.startswith("#") and (fields := re.findall(r"[^\s,]+", line)):
-            yield place, fields
+        if line := line.rstrip(", "):
+            yield place, re.split(r"\s*,\s*|\s+", line)
 
 
 def numbers(place: str, fields: Sequence[str]) -> list[float]:
