@@ -12,9 +12,8 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from photos import whodoes
+from photos import paired_scenes, whodoes
 
-from whodoes.batch.evaluate_pairs import paired_scenes
 from whodoes.boxes import iou
 from whodoes.datasets.scenes import read_scenes
 from whodoes.hico import ALL

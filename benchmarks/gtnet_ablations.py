@@ -9,6 +9,7 @@ are not repeated. Without --glove, SigLIP's text vectors stand in for GloVe's.
 import argparse
 import json
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,9 @@ from whodoes.datasets.labels import read_labels
 from whodoes.detect.answer import Terms, answer
 from whodoes.detect.pairing import choose_pairs, layout_inputs, pixel_inputs
 from whodoes.detect.pipeline import Candidates
-from whodoes.metrics.pairs import mean_ap, score_verbs
+from whodoes.metrics.pairs import score_pairs
+from whodoes.metrics.protocol import Photo
+from whodoes.metrics.tables import LinkTable
 from whodoes.runtime.network import Hardware
 from whodoes.runtime.text import TextEncoder
 from whodoes.scene import Scene
@@ -91,11 +94,11 @@ def main():
                     continue
                 recipe = changed(paper, [(row, small | changes | {"seed": seed})])
                 model = fit_gtnet(corpus, recipe, Run(Path(folder), recipe, hardware, "full"))
-                scores = score_verbs(
-                    (truth, predict(*model, truth, read_look(file)))
-                    for truth, file in zip(tests, files, strict=True)
-                )
-                results[row].append(mean_ap(scores))
+                found = map(partial(predict, *model), tests, map(read_look, files))
+                photos = [
+                    Photo(*map(LinkTable.of_scene, both)) for both in zip(tests, found, strict=True)
+                ]
+                results[row].append(score_pairs(photos).report["map"])
                 options.results.write_text(json.dumps(results))
                 print(row, seed, round(results[row][-1], 1), flush=True)
     for row, scores in results.items():

@@ -16,7 +16,8 @@ from pathlib import Path
 
 import numpy as np
 
-from whodoes.batch.evaluate_pairs import evaluate_pairs, paired_scenes
+from whodoes.batch.evaluate_photos import evaluate_photos, match_results
+from whodoes.datasets.labels import read_labels
 from whodoes.datasets.scenes import read_scenes
 from whodoes.metrics.pairs import judge
 
@@ -33,6 +34,13 @@ def whodoes(*words):
     if status:
         sys.exit(f"{' '.join(command)} failed.")
     return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def paired_scenes(labels, results):
+    """Each labelled photo with its result."""
+    truth, found = read_labels(labels), read_labels(results)
+    matches = match_results(truth, labels, found.photos, results)
+    return [(truth.scenes[at], found.scenes[own]) for at, own in sorted(matches.items())]
 
 
 def stock_seconds(python, photos):
@@ -69,7 +77,7 @@ def main():
             words = "--model", model, "--min-score", 0, "--out", out
             seconds, megabytes = whodoes("detect", options.labels, *words)
             speed = len(photos) / seconds
-            print(f"{model}: pair mAP {evaluate_pairs(options.labels, out)['map']:.1f}")
+            print(f"{model}: pair mAP {evaluate_photos(options.labels, out).report['map']:.1f}")
             print(f"  {speed:.2f} photos/s" + (f", {speed * stock:.1f}x stock" if stock else ""))
             print(f"  one photo {np.median(alone):.1f} s, peak memory {megabytes:.0f} MB")
             print(*(f"  {line}" for line in calibration(options.labels, out)), sep="\n", flush=True)

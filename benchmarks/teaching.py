@@ -18,7 +18,7 @@ import numpy as np
 from asking import actor_scores
 from photos import whodoes
 
-from whodoes.batch.evaluate_pairs import evaluate_pairs
+from whodoes.batch.evaluate_photos import evaluate_photos
 from whodoes.datasets.scenes import read_scenes
 from whodoes.runtime.store import cache_folder
 
@@ -60,7 +60,9 @@ def main():
             print(f"{title}: {scores}, in {seconds:.0f} s", flush=True)
         if options.pairs:
             whodoes("detect", options.pairs, "--model", model, *scoring)
-            print(f"built-in verbs: pair mAP {evaluate_pairs(options.pairs, out)['map']:.1f}")
+            print(
+                f"built-in verbs: pair mAP {evaluate_photos(options.pairs, out).report['map']:.1f}"
+            )
 
 
 if __name__ == "__main__":

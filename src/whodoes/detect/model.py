@@ -52,11 +52,15 @@ class InteractionDescription(Description):
 
 @dataclass(frozen=True)
 class Taught:
-    """A lesson's verbs, their phrases' vectors, and which (label, verb) it judges."""
+    """A lesson's verbs with their phrases, those as vectors, and the (label, verb) it judges."""
 
-    verbs: tuple[str, ...]
+    phrases: dict[str, str]
     vectors: Floats
     possible: np.ndarray
+
+    @property
+    def verbs(self) -> tuple[str, ...]:
+        return tuple(self.phrases)
 
     def known_labels(self, labels: Indices) -> Indices:
         """Another detector may name things that the lesson has no row for."""
@@ -76,7 +80,7 @@ class InteractionModel:
             words.astype(np.float32), verbs.astype(np.float32), possible, objects
         )
         self.backbone_graph, self.taught = folder.path / BACKBONE_FILE, None
-        if taught := tuple(self.description.taught):
+        if taught := self.description.taught:
             names = [name for name in weights if name.startswith(LESSON)]
             lesson = {name.removeprefix(LESSON): weights.pop(name) for name in names}
             vectors, judged = lesson.pop("vectors").astype(np.float32), lesson.pop("possible")

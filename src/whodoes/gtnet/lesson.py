@@ -7,7 +7,7 @@ from whodoes.gtnet.inference import IMPOSSIBLE
 from whodoes.gtnet.pairs import group_max
 
 # How far a verb falls behind a better one that the labels never give to the same person.
-RIVALRY = 0.7
+RIVALRY = 1.5
 # Labels leave most bystanders out, so nothing else offsets what a lesson adds to their scores.
 SIZE_WEIGHT = 1.7
 

@@ -1,8 +1,7 @@
 """Pair mAP: V-COCO's role AP over the pairs whose object is visible."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -13,23 +12,6 @@ from whodoes.metrics.ranking import ClassScore, Ranker, all_points, envelope
 from whodoes.metrics.report import Scored, class_row, mean_scores
 from whodoes.metrics.tables import MATCH_IOU, Comparison, LinkTable, claim
 from whodoes.scene import Interaction, Scene
-
-__all__ = [
-    "MATCH_IOU",
-    "VerbScore",
-    "average_precision",
-    "judge",
-    "mean_ap",
-    "score_pairs",
-    "score_verbs",
-]
-
-
-@dataclass(frozen=True)
-class VerbScore:
-    average_precision: float
-    positives: int
-    predictions: int
 
 
 def _judge(photo: Photo, numbers: Mapping[str, int]) -> Judged:
@@ -87,18 +69,6 @@ def judge(truth: Scene, predicted: Scene) -> Iterator[tuple[Interaction, bool]]:
     judged = _judge(_photo(truth, predicted), dict.fromkeys(verbs, 0))
     for at in np.flatnonzero(judged.counted):
         yield predicted.interactions[judged.both.guess.rows[at]], bool(judged.taken[at] >= 0)
-
-
-def score_verbs(photos: Iterable[tuple[Scene, Scene]]) -> dict[str, VerbScore]:
-    """From (truth, prediction) for each photo, the score of each verb that has a true pair."""
-    return {
-        verb: VerbScore(one.ap, len(one.truths.hit), len(one.guesses.hit))
-        for verb, one in _score([_photo(*photo) for photo in photos]).items()
-    }
-
-
-def mean_ap(scores: dict[str, VerbScore]) -> float:
-    return sum(score.average_precision for score in scores.values()) / max(len(scores), 1)
 
 
 def average_precision(scores: Floats, right: np.ndarray, positives: int) -> float:

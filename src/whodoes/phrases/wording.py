@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
 
@@ -110,6 +111,7 @@ def caption(phrase: str) -> str:
     return f"a photo of {'' if has_subject(phrase.split()) else 'a person '}{phrase}."
 
 
+@lru_cache(MAX_PHRASES)
 def named_objects(phrase: str) -> tuple[int, ...]:
     """The places in OBJECTS of what the phrase's first known object may be, if it has one."""
     words = re.findall(r"[^\W_]+(?:'s)?", tidy(phrase).replace("\u2019", "'"))

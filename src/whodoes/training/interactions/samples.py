@@ -13,7 +13,7 @@ from whodoes.boxes import Floats, Indices
 from whodoes.detect.pairing import Inputs, Lexicon, Pairing, choose_pairs, layout_inputs
 from whodoes.detect.proposals import Proposals
 from whodoes.gtnet.loss import symmetric_cross_entropy
-from whodoes.metrics.pairs import MATCH_IOU
+from whodoes.metrics.tables import MATCH_IOU
 from whodoes.training.interactions.corpus import Labelled
 from whodoes.training.interactions.recipes import Recipe
 from whodoes.vocabulary import OTHER, PERSON

@@ -15,7 +15,7 @@ from whodoes.vocabulary import VERBS
 
 STEPS = 80
 # Few photos say less about layout than about looks, so its weights are held harder.
-LAYOUT_FACTOR = 3
+LAYOUT_FACTOR = 10
 # The penalty on offsets and gains, whatever that on the other weights.
 OFFSET_PENALTY = 0.3
 

@@ -14,7 +14,6 @@ from whodoes.training.export import blank_weights, weightless_graph
 from whodoes.training.interactions.corpus import Corpus
 from whodoes.training.interactions.save import stored_lexicon
 from whodoes.training.lessons.rows import BASE
-from whodoes.training.lessons.syllabus import Syllabus
 from whodoes.vocabulary import NULL, OBJECTS, VERBS
 
 
@@ -35,7 +34,6 @@ def save_taught(
     folder: Path,
     base: InteractionModel,
     corpus: Corpus,
-    syllabus: Syllabus,
     taught: Taught,
     lesson: Lesson,
     about: dict[str, Any],
@@ -55,7 +53,7 @@ def save_taught(
             *(verb for verb, possible in alone if possible and verb not in VERBS),
         ),
         "several_object_verbs": corpus.several_object_verbs(),
-        "taught": syllabus.phrases,
+        "taught": taught.phrases,
     }
     weights = stored.weights() | stored_lexicon(base.lexicon)
     weights |= {LESSON + name: weight for name, weight in own.items()}

@@ -11,7 +11,7 @@ from whodoes import boxes as geometry
 from whodoes.detect.pairing import Lexicon
 from whodoes.detect.proposals import Proposals
 from whodoes.hico import gerund
-from whodoes.metrics.pairs import MATCH_IOU
+from whodoes.metrics.tables import MATCH_IOU
 from whodoes.phrases.wording import has_subject, named_objects, tidy
 from whodoes.training.interactions.corpus import Corpus
 from whodoes.vocabulary import NULL, OTHER, PERSON, VERBS

@@ -16,7 +16,7 @@ from whodoes.detect.pairing import Inputs
 from whodoes.detect.pipeline import Candidates
 from whodoes.errors import InputError, UsageError
 from whodoes.gtnet.lesson import Lesson
-from whodoes.metrics.pairs import MATCH_IOU
+from whodoes.metrics.tables import MATCH_IOU
 from whodoes.phrases.book import load_phrasebook
 from whodoes.phrases.taught import lesson_inputs, pair_rows
 from whodoes.phrases.vectors import phrase_vectors
@@ -46,7 +46,7 @@ def teach(
     syllabus = plan(corpus, [one.proposals for one in seen], base.model.lexicon)
     vectors = phrase_vectors(list(syllabus.phrases.values()), hardware)
     taught = Taught(
-        syllabus.verbs, vectors.astype(np.float16).astype(np.float32), syllabus.possible
+        syllabus.phrases, vectors.astype(np.float16).astype(np.float32), syllabus.possible
     )
     photos = [
         (one, rows)
@@ -67,6 +67,7 @@ def teach(
     for verb in (verb for verb, found in zip(taught.verbs, shown, strict=True) if not found):
         log.warning("%s: none of its people is found, so it rests on its words alone.", verb)
     background = lesson_inputs(load_background(), taught, load_phrasebook())
+    background = chosen(background, background["possible"].max(1))
     blank = blank_lesson(syllabus, everything, background)
 
     def fitted(examples: Examples, penalty: float) -> Lesson:
@@ -80,7 +81,7 @@ def teach(
         penalty = min(trials, key=lambda one: judging.loss(trials[one]).item())
         scores = _report(taught.verbs, judging, blank, trials[penalty], int(held_out.sum()))
     about = {"recipe": recipe.model_dump() | {"penalty": penalty}, "scores": scores}
-    save_taught(out, base.model, corpus, syllabus, taught, fitted(everything, penalty), about)
+    save_taught(out, base.model, corpus, taught, fitted(everything, penalty), about)
 
 
 def _rows(labelled: Labelled, seen: Candidates, taught: Taught) -> Inputs:
