@@ -135,4 +135,4 @@ def test_real_photos_score_well(shared, write_lines, model):
     rows = [json.loads(line) for line in labels.read_text().splitlines()[::10]]
     scenes = whodoes.Detector(model, min_score=0).many(labels.parent / row["image"] for row in rows)
     predictions = write_lines("p.jsonl", [scene.to_record() for scene in scenes])
-    assert evaluate_pairs(write_lines("l.jsonl", rows), predictions)["map"] > 45
+    assert evaluate_photos(write_lines("l.jsonl", rows), predictions).report["map"] > 45
