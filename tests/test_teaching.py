@@ -94,6 +94,22 @@ def test_objects_that_are_never_found_are_named(whodoes_command, folder):
     assert ("wear", None) in said(whodoes.Detector("m")(folder / "8.jpg"))
 
 
+def test_a_rejected_built_in_verb_is_unlearned(whodoes_command, write_lines, folder):
+    def best(model):
+        scene = whodoes.Detector(model, min_score=0)(folder / "8.jpg")
+        return max(link.score for link in scene.interactions if link.verb == "smile")
+
+    same = {"boxes": [PERSON], "interactions": [{"person": 0, "verb": "stand"}]}
+    rows = [
+        same | {"image": str(folder / f"{at}.jpg"), "verbs": ["stand", "smile"]} for at in range(8)
+    ]
+    assert (
+        whodoes_command("train", "interactions", write_lines("l.jsonl", rows), "--out", "m").status
+        == 0
+    )
+    assert best("m") < best("default") / 3
+
+
 def test_the_background_belongs_to_the_default_model():
     with safe_open(background.FILE, "numpy") as stored:
         assert stored.metadata()["model"] == whodoes.Detector().model.name

@@ -42,7 +42,7 @@ def phrase_of(verb: str, objects: Sequence[str | None]) -> str:
     first, *rest = words = tidy(verb).split() or [verb]
     if first.isascii() and not (has_subject(words) or any(one.endswith("ing") for one in words)):
         words = [gerund(first), *rest]
-    phrase, (usual, count) = " ".join(words), Counter(objects).most_common(1)[0]
+    phrase, (usual, count) = " ".join(words), Counter(objects or [None]).most_common(1)[0]
     if usual and count >= USUAL_SHARE * len(objects):
         usual = tidy(usual)
         if not (named_objects(phrase) or usual in phrase):
@@ -71,13 +71,14 @@ def plan(corpus: Corpus, found: Sequence[Proposals], lexicon: Lexicon) -> Syllab
                 # The detector has its own name for it, such as "truck" for a forklift.
                 kinds[link.verb].add(boxes.labels[same][boxes.scores[same].argmax()])
             kinds[link.verb].add(label)
-    verbs = [verb for verb in corpus.verbs if verb in objects]
+    # A built-in verb that was checked and never done is a correction too.
+    verbs = [verb for verb in corpus.verbs if verb in objects or verb in VERBS]
     possible = np.zeros((len(lexicon.objects), len(verbs)), bool)
     for column, verb in enumerate(verbs):
         possible[list(kinds[verb] - {OTHER}), column] = True
         if verb in VERBS:
             possible[:, column] |= lexicon.possible[:, VERBS.index(verb)]
-        if len(missed := unfound[verb]) >= UNFOUND_SHARE * len(objects[verb]):
+        if (missed := unfound[verb]) and len(missed) >= UNFOUND_SHARE * len(objects[verb]):
             possible[NULL, column] = True
             log.warning(
                 "%s: %d of its %d objects, such as %s, are not among the boxes that are found. "

@@ -29,6 +29,7 @@ from whodoes.training.lessons.fitting import Examples, blank_lesson, fit, tensor
 from whodoes.training.lessons.rows import chosen, joined, look_at, pupil
 from whodoes.training.lessons.save import save_taught
 from whodoes.training.lessons.syllabus import plan
+from whodoes.vocabulary import VERBS
 
 log = logging.getLogger(__name__)
 
@@ -64,8 +65,9 @@ def teach(
 
     everything = examples([True] * len(photos))
     shown = everything.rows["right"].any(0).tolist()
-    for verb in (verb for verb, found in zip(taught.verbs, shown, strict=True) if not found):
-        log.warning("%s: none of its people is found, so it rests on its words alone.", verb)
+    for verb, found in zip(taught.verbs, shown, strict=True):
+        if not found and verb not in VERBS:
+            log.warning("%s: none of its people is found, so it rests on its words alone.", verb)
     background = lesson_inputs(load_background(), taught, load_phrasebook())
     background = chosen(background, background["possible"].max(1))
     blank = blank_lesson(syllabus, everything, background)
