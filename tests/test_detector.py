@@ -9,6 +9,7 @@ from PIL import Image
 
 import whodoes
 from whodoes import boxes as geometry
+from whodoes.batch.evaluate_photos import evaluate_photos
 from whodoes.detect import proposals
 from whodoes.detect.answer import Link, consistent, one_box_each
 from whodoes.vocabulary import VERBS, Conflicts
