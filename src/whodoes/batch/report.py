@@ -17,7 +17,8 @@ from whodoes.batch.videos import VideoJob
 from whodoes.drawing.events import draw_thumbnail
 from whodoes.errors import UsageError
 from whodoes.event import Event
-from whodoes.media.video import first_stamp, read_frames
+from whodoes.media.about import browser_offset
+from whodoes.media.video import frame_size
 from whodoes.outputs import page
 from whodoes.outputs.results import Record, check_new_file, relative
 from whodoes.outputs.video import VideoWriter
@@ -27,8 +28,6 @@ from whodoes.zones import Zone
 EMBEDDED_SECONDS = 120
 # The longer side of a video that is converted for the page.
 PROXY_SIDE = 1280
-# Browsers agree on the times of a file whose first frame is stamped no later than this.
-LATEST_FIRST_FRAME = 0.2
 # Marks a folder as a report's own, and so as one that may be replaced.
 MARKER = ".whodoes-report"
 
@@ -76,17 +75,16 @@ class Report:
         number, about = len(self._videos), footage.source.about
         end = min(footage.end, about.duration or footage.end)
         embedded = self._alone and end - footage.start <= EMBEDDED_SECONDS
-        with closing(read_frames(footage.path, footage.source.fps)) as frames:
-            height, width = next(frames).pixels.shape[:2]
-        video = {
+        width, height = frame_size(footage.path, footage.source.fps)
+        video: Record = {
             "width": width,
             "height": height,
             "start": footage.start,
             "note": footage.source.broken,
         }
         video |= {"sha256": footage.source.sha256, "model": footage.source.model}
-        stamp = first_stamp(footage.path) if about.playable and about.duration else None
-        if embedded or footage.veil or stamp is None or not 0 <= stamp <= LATEST_FIRST_FRAME:
+        offset = browser_offset(footage.path, about)
+        if embedded or footage.veil or offset is None:
             proxy = self._folder() / f"video-{number}.webm"
             first = None
             with closing(VideoWriter(proxy, self._threads, footage.sound, PROXY_SIDE)) as writer:
@@ -98,7 +96,7 @@ class Report:
                 video |= {"src": self._address(proxy, "video/webm", embedded), "offset": first}
         else:
             link = relative(str(footage.path), self._file.parent.resolve())
-            video |= {"src": quote(os.fsencode(link)), "offset": -stamp, "lasts": about.duration}
+            video |= {"src": quote(os.fsencode(link)), "offset": offset, "lasts": about.duration}
         thumbnails = {}
         for at, still in footage.peaks():
             encoded = io.BytesIO()
@@ -108,7 +106,7 @@ class Report:
             thumbnails[at] = self._address(file, "image/jpeg", embedded)
             yield 0
         positions = footage.store.between(footage.number, footage.start - 1e-3, end)
-        paths = page.paths(positions, footage.events, max(width, height))
+        paths = page.paths(positions, {one.object for one in footage.events}, max(width, height))
         if embedded:
             video["paths"] = paths
         else:

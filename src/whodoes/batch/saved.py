@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Generator, Sequence
-from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
 from itertools import groupby, islice
@@ -21,7 +20,7 @@ from whodoes.datasets.positions import PositionStore
 from whodoes.errors import InputError
 from whodoes.event import Event, video_record
 from whodoes.media.about import read_about, sha256
-from whodoes.media.video import read_frames
+from whodoes.media.video import frame_size
 from whodoes.outputs.results import Record
 from whodoes.vocabulary import is_person
 from whodoes.zones import Visits, Zone
@@ -87,8 +86,7 @@ def export_saved(
         if saved.events and (exports or zones):
             try:
                 digest = _verified(saved)
-                with closing(read_frames(saved.source, saved.fps)) as frames:
-                    height, width = next(frames).pixels.shape[:2]
+                width, height = frame_size(Path(saved.source), saved.fps)
                 for zone in zones:
                     zone.check_within(width, height)
                 about = read_about(Path(saved.source), saved.fps)

@@ -9,10 +9,12 @@ from pathlib import Path
 import av
 
 from whodoes.media.seeking import is_indexed
-from whodoes.media.video import DEFAULT_FPS, frame_files, open_video, picture_stream
+from whodoes.media.video import DEFAULT_FPS, first_stamp, frame_files, open_video, picture_stream
 
 # Cameras whose clock was never set count from 1904, 1970 or 2000.
 _UNSET_DAYS = {(1904, 1, 1), (1970, 1, 1), (1980, 1, 1), (2000, 1, 1)}
+# Browsers agree on the times of a file whose first frame is stamped no later than this.
+LATEST_FIRST_FRAME = 0.2
 # For each suffix, the container, picture and sound that every current browser plays.
 _MP4 = "mov", {"h264"}, {"aac", "mp3", "mp3float"}
 _PLAYABLE = {
@@ -47,6 +49,12 @@ def read_about(path: Path, fps: float | None = None) -> About:
             and len(container.streams.video) == 1,
             is_indexed(container),
         )
+
+
+def browser_offset(path: Path, about: About) -> float | None:
+    """What turns a browser's time into ours. None if the file must be converted for browsers."""
+    stamp = first_stamp(path) if about.playable and about.duration else None
+    return -stamp if stamp is not None and 0 <= stamp <= LATEST_FIRST_FRAME else None
 
 
 def recording_time(tags: dict[str, str]) -> datetime | None:

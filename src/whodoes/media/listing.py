@@ -22,11 +22,11 @@ def natural(name: str) -> tuple[list[str | int], str]:
     return [int(part) if at % 2 else part for at, part in enumerate(parts)], name
 
 
-def walk(folder: Path, suffixes: Collection[str]) -> Iterator[Path]:
+def walk(folder: Path, suffixes: Collection[str], enter_links: bool = True) -> Iterator[Path]:
     """Files in natural order, less hidden ones, and then any folder that cannot be read."""
     visited = set()
     unreadable: list[OSError] = []
-    for root, folders, names in os.walk(folder, onerror=unreadable.append, followlinks=True):
+    for root, folders, names in os.walk(folder, onerror=unreadable.append, followlinks=enter_links):
         if (real := Path(root).resolve()) in visited:
             folders.clear()
             continue

@@ -106,6 +106,13 @@ def _file_frames(
         yield from decoded_frames(path, container, fps)
 
 
+def frame_size(path: Path, fps: float | None = None) -> tuple[int, int]:
+    """The upright width and height."""
+    with closing(read_frames(path, fps)) as frames:
+        height, width = next(frames).pixels.shape[:2]
+    return width, height
+
+
 def first_stamp(path: Path) -> float | None:
     """The file's own timestamp of its first frame, from which all times count."""
     with open_video(path) as container, suppress(av.FFmpegError):

@@ -1,7 +1,8 @@
 """The report's page: its data, and the HTML around it."""
 
 import json
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Container, Iterable
 from importlib.resources import files
 from string import Template
 
@@ -11,7 +12,10 @@ from whodoes.outputs.results import Record
 
 # A path gets a point when its box has moved this share of the frame, and at most this often.
 TOLERANCE, SPACING = 0.002, 0.09
-SCRIPTS = ("format.js", "player.js", "timeline.js", "totals.js", "report.js")
+STYLES = ("base.css", "report.css")
+SCRIPTS = ("format.js", "canvas.js", "player.js", "timeline.js", "totals.js", "report.js")
+# The app imports these scripts as modules. A page on the disk may not, so it gets them joined.
+_MODULE_SYNTAX = re.compile(r"^(import .*\n|export )", re.MULTILINE)
 
 
 def row(video: int, event: Event, thumbnail: str | None) -> list[object]:
@@ -21,9 +25,9 @@ def row(video: int, event: Event, thumbnail: str | None) -> list[object]:
     return [video, *who, event.start, event.end, event.score, event.zone, clock, thumbnail]
 
 
-def paths(positions: Iterable[Position], events: Sequence[Event], side: int) -> list[Record]:
-    """Each unbroken sight of a person, or of a thing in use, as rows of time and corners."""
-    used, runs = {one.object for one in events}, []
+def paths(positions: Iterable[Position], used: Container[int | None], side: int) -> list[Record]:
+    """Each unbroken sight of a person, or of a `used` thing, as rows of time and corners."""
+    runs = []
     following: dict[int, tuple[list[list[float]], Position]] = {}
 
     def point(one: Position) -> list[float]:
@@ -63,11 +67,16 @@ def paths_script(video: int, runs: list[Record]) -> str:
 
 def html(data: Record) -> str:
     folder = files("whodoes") / "data" / "report"
-    return Template((folder / "report.html").read_text("utf-8")).substitute(
-        style=(folder / "report.css").read_text("utf-8"),
-        script="\n".join((folder / name).read_text("utf-8") for name in SCRIPTS),
-        data=_json(data | {"colours": COLOURS}),
+    template, style, script = (
+        "\n".join((folder / name).read_text("utf-8") for name in names)
+        for names in (["report.html"], STYLES, SCRIPTS)
     )
+    return filled(template, data, style=style, script=_MODULE_SYNTAX.sub("", script))
+
+
+def filled(template: str, data: Record, **parts: str) -> str:
+    """A page with the `data` that format.js reads."""
+    return Template(template).substitute(parts, data=_json(data | {"colours": COLOURS}))
 
 
 def _json(data: object) -> str:

@@ -1,5 +1,5 @@
 // Names come from users' files, so they only ever become text nodes.
-function element(tag, properties = {}, ...children) {
+export function element(tag, properties = {}, ...children) {
   const { style, ...rest } = properties;
   const made = Object.assign(document.createElement(tag), rest);
   Object.assign(made.style, style);
@@ -7,16 +7,16 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const colourOf = (person) => data.colours.at(person % data.colours.length);
-const dot = (person) => element("i", { className: "dot", style: { background: colourOf(person) } });
-const spoken = (verb) => verb.replaceAll("_", " ");
-const deed = (event) => spoken(event.verb) + (event.label ? ` · ${event.label}` : "");
-const counted = (count, one, many = `${one}s`) =>
+export const byId = (id) => document.getElementById(id);
+export const data = JSON.parse(byId("data").textContent);
+export const colourOf = (person) => data.colours.at(person % data.colours.length);
+export const dot = (person) => element("i", { className: "dot", style: { background: colourOf(person) } });
+export const spoken = (verb) => verb.replaceAll("_", " ");
+export const deed = (event) => spoken(event.verb) + (event.label ? ` · ${event.label}` : "");
+export const counted = (count, one, many = `${one}s`) =>
   `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 
-function timecode(seconds, digits = 1) {
+export function timecode(seconds, digits = 1) {
   const rounded = Number(seconds.toFixed(digits));
   const minutes = Math.floor(rounded / 60);
   const rest = (rounded % 60).toFixed(digits).padStart(digits ? 3 + digits : 2, "0");
@@ -24,7 +24,7 @@ function timecode(seconds, digits = 1) {
   return `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}:${rest}`;
 }
 
-function duration(seconds) {
+export function duration(seconds) {
   if (seconds < 59.95) return `${seconds.toFixed(1)} s`;
   const whole = Math.round(seconds);
   const minutes = Math.floor(whole / 60);
@@ -32,12 +32,12 @@ function duration(seconds) {
 }
 
 // In the recording's own zone, whatever the reader's is.
-function clockText(iso) {
+export function clockText(iso) {
   const offset = iso.slice(19);
   return `${iso.slice(0, 10)} ${iso.slice(11, 19)} UTC${offset === "+00:00" ? "" : offset}`;
 }
 
-function grouped(items, keyOf) {
+export function grouped(items, keyOf) {
   const groups = new Map();
   for (const item of items) {
     const key = keyOf(item);
@@ -48,7 +48,7 @@ function grouped(items, keyOf) {
 }
 
 // Shows the first page of many items, and a button that adds the next.
-function paged(parent, items, size, render, wrap = (button) => button, from = 0) {
+export function paged(parent, items, size, render, wrap = (button) => button, from = 0) {
   parent.append(...items.slice(from, from + size).map(render));
   const left = items.length - from - size;
   if (left <= 0) return;

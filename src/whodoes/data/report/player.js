@@ -1,15 +1,19 @@
+import { Captions, centreOf, cleared, cornersOf, fitted, stroke } from "./canvas.js";
+import { colourOf, element, grouped, spoken } from "./format.js";
+
 // The video, with the boxes of its events drawn over it. Times are the source's.
-class Player {
+export class Player {
   constructor(video, canvas, notice) {
-    Object.assign(this, { video, canvas, notice, source: null, events: [], boxes: true, time: 0 });
+    Object.assign(this, { video, canvas, notice, source: null, events: [], zones: [], boxes: true, time: 0 });
     this.onTime = () => {};
     video.onloadedmetadata = () => this.check();
-    video.onerror = () =>
-      this.refuse(`${this.source.name} cannot be played. It has moved or is gone since this report was made, or this browser lacks its format.`);
+    this.whyUnplayable = "It has moved or is gone since this report was made, or this browser lacks its format.";
+    video.onerror = () => this.refuse(`${this.source.name} cannot be played. ${this.whyUnplayable}`);
     video.onseeked = video.onloadeddata = () => this.show(video.currentTime);
     // The frame's own time keeps the boxes on the frame that is on screen.
     if (video.requestVideoFrameCallback) {
       const onFrame = (_, frame) => {
+        this.frameTime = frame.mediaTime + this.source.offset;
         if (!video.paused) this.show(frame.mediaTime);
         video.requestVideoFrameCallback(onFrame);
       };
@@ -20,7 +24,7 @@ class Player {
 
   open(source) {
     if (source === this.source) return;
-    Object.assign(this, { source, ready: false, time: source.start });
+    Object.assign(this, { source, ready: false, time: source.start, frameTime: null });
     this.notice.hidden = true;
     if (!source.src) return this.refuse(`${source.name}: ${source.note}`);
     if (source.src.startsWith("data:")) {
@@ -87,21 +91,12 @@ class Player {
 
   draw() {
     const { canvas, source } = this;
-    const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-    Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+    const pen = cleared(canvas);
     if (!this.ready || !this.boxes) return;
-    const pen = canvas.getContext("2d");
-    const scale = Math.min(width / source.width, height / source.height);
-    const origin = [(width - source.width * scale) / 2, (height - source.height * scale) / 2];
-    const onScreen = (values) => values.map((value, at) => origin[at % 2] + value * scale);
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.font = "600 12px system-ui, sans-serif";
-    pen.textBaseline = "middle";
-    const captions = new Captions(pen, width);
-    for (const { name, corners } of data.zones) {
-      pen.setLineDash([7, 5]);
-      stroke(pen, "#fff", 1.5, [...corners, corners[0]].map(onScreen));
-      pen.setLineDash([]);
+    const { onScreen } = fitted(canvas, source);
+    const captions = new Captions(pen, canvas.clientWidth);
+    for (const { name, corners } of this.zones) {
+      stroke(pen, "#fff", 1.5, [...corners, corners[0]].map(onScreen), true);
       captions.add([name], onScreen(corners[0]), "#fff");
     }
     const now = this.time + 0.002;
@@ -125,47 +120,5 @@ class Player {
       if (doing.has(target)) captions.add([`#${target} ${lines[0] ?? ""}`.trim(), ...lines.slice(1)], own, ink);
     }
     captions.draw();
-  }
-}
-
-const cornersOf = ([x1, y1, x2, y2]) => [[x1, y1], [x2, y1], [x2, y2], [x1, y2], [x1, y1]];
-const centreOf = ([x1, y1, x2, y2]) => [(x1 + x2) / 2, (y1 + y2) / 2];
-
-function stroke(pen, ink, width, points) {
-  pen.beginPath();
-  for (const [x, y] of points) pen.lineTo(x, y);
-  for (const [strokeStyle, lineWidth] of [["#0007", width + 2], [ink, width]]) {
-    Object.assign(pen, { strokeStyle, lineWidth, lineJoin: "round" }).stroke();
-  }
-}
-
-// Drawn last, each above its box, or lower where another is in the way.
-class Captions {
-  constructor(pen, width) {
-    Object.assign(this, { pen, width, placed: [] });
-  }
-
-  add(lines, [x, y], ink) {
-    const width = Math.max(...lines.map((line) => this.pen.measureText(line).width)) + 10;
-    const height = 16 * lines.length + 4;
-    const left = Math.max(0, Math.min(x - 1, this.width - width));
-    let top = Math.max(0, y - height);
-    for (const other of [...this.placed].sort((a, b) => a.top - b.top)) {
-      const beside = left >= other.left + other.width || other.left >= left + width;
-      if (!beside && top < other.top + other.height && other.top < top + height) top = other.top + other.height + 1;
-    }
-    this.placed.push({ lines, ink, left, top, width, height });
-  }
-
-  draw() {
-    const { pen } = this;
-    for (const { lines, ink, left, top, width, height } of this.placed) {
-      pen.fillStyle = ink;
-      pen.beginPath();
-      pen.roundRect(left, top, width, height, 4);
-      pen.fill();
-      pen.fillStyle = "#111";
-      lines.forEach((line, at) => pen.fillText(line, left + 5, top + 11 + 16 * at));
-    }
   }
 }

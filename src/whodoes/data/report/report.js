@@ -1,3 +1,8 @@
+import { byId, clockText, counted, data, deed, dot, duration, element, paged, spoken, timecode } from "./format.js";
+import { Player } from "./player.js";
+import { Timeline } from "./timeline.js";
+import { showTotals } from "./totals.js";
+
 const FIELDS = ["video", "person", "verb", "object", "label", "start", "end", "score", "zone", "clock", "thumbnail"];
 const { videos } = data;
 const several = videos.length > 1;
@@ -9,6 +14,7 @@ const events = data.events.map((row) => {
 events.sort((a, b) => a.video - b.video || a.start - b.start || !a.label - !b.label || a.person - b.person);
 
 const player = new Player(byId("video"), byId("overlay"), byId("unavailable"));
+player.zones = data.zones;
 const timeline = new Timeline(byId("timeline"), (time) => player.seek(time), choose);
 const state = { shown: events, video: events[0]?.video ?? 0, chosen: null };
 

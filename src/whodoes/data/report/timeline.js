@@ -1,10 +1,12 @@
+import { colourOf, deed, dot, element, grouped, paged, timecode } from "./format.js";
+
 // A row for each person of one video, with a bar for each event.
-class Timeline {
+export class Timeline {
   static LANE = 23;
   static TICKS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600];
 
   constructor(box, onSeek, onChoose) {
-    Object.assign(this, { box, onSeek, onChoose, zoom: 1, time: 0 });
+    Object.assign(this, { box, onSeek, onChoose, zoom: 1, time: 0, subject: "Person" });
   }
 
   show(source, events) {
@@ -75,7 +77,7 @@ class Timeline {
       const className = event.label ? "span" : "span alone";
       return element("button", { className, style, title, tabIndex: -1, onclick: () => this.onChoose(event) }, deed(event));
     });
-    const who = element("div", { className: "who" }, dot(person), `Person ${person}`);
+    const who = element("div", { className: "who" }, dot(person), `${this.subject} ${person}`);
     return element("div", { className: "row" }, who, this.lanes(spans, 5 + ends.length * Timeline.LANE));
   }
 }

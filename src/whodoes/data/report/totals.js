@@ -1,3 +1,5 @@
+import { duration, element, grouped, paged } from "./format.js";
+
 // Seconds in which a person does any of some events, added up over people. They come sorted.
 function personSeconds(events) {
   let total = 0;
@@ -11,7 +13,7 @@ function personSeconds(events) {
 }
 
 // `grouping` has a `title`, an event's `key` and `name`, and `choose`, which filters by a row.
-function showTotals(box, events, grouping) {
+export function showTotals(box, events, grouping) {
   const groups = grouped(events.filter((one) => grouping.key(one) != null), grouping.key);
   const rows = [...groups.values()].map((own) => ({ own, seconds: personSeconds(own) }));
   rows.sort((a, b) => b.seconds - a.seconds);
