@@ -1,0 +1,171 @@
+// The photo under review, and the history of edits across photos.
+import { byId, element } from "../../report/format.js";
+import { call, latest, picture } from "../api.js";
+import { Picture } from "../picture.js";
+import { complain, decide, showState } from "../ui.js";
+import { Actions } from "./actions.js";
+import { drawPanel } from "./panel.js";
+import { Queue, STATUSES } from "./queue.js";
+import { Store } from "./store.js";
+
+const UNDO_STEPS = 500;
+const AHEAD = 3;
+
+export class Desk {
+  constructor(overview) {
+    Object.assign(this, { labelsFile: overview.labels, knownVerbs: overview.verbs, labels: new Set() });
+    Object.assign(this, { sheet: null, chosen: {}, past: [], future: [], images: new Map(), nextPhoto: latest(), warming: false });
+    this.picture = new Picture(byId("sheet"));
+    this.actions = new Actions(this);
+    this.queue = new Queue(overview, (photo) => this.open(photo));
+    this.store = new Store({
+      change: () => this.showSaving(),
+      replaced: (name) => this.forget(name),
+      conflict: (name) => this.keepsOurs(name),
+      dropped: (name) => (this.forget(name), this.open(this.queue.byName.get(name))),
+    });
+  }
+
+  // A verb that was added stays for as long as the edit that added it.
+  get verbs() {
+    return [...new Set([...this.knownVerbs, ...this.past.flatMap((step) => step.newVerbs)])].sort();
+  }
+
+  get unchecked() {
+    return this.verbs.filter((verb) => !this.sheet.verbs.includes(verb));
+  }
+
+  async open(photo) {
+    const signal = this.nextPhoto();
+    Object.assign(this, { sheet: null, chosen: {} });
+    this.queue.current = photo;
+    sessionStorage.reviewing = photo.name;
+    showState(byId("sheet-state"), "Looking at the photo…");
+    this.draw(true);
+    try {
+      const [sheet, image] = await Promise.all([this.store.read(photo.name, signal), this.imageOf(photo)]);
+      signal.throwIfAborted();
+      Object.assign(this, { sheet, image });
+      photo.status = sheet.status;
+      showState(byId("sheet-state"));
+    } catch (error) {
+      if (signal.aborted) return;
+      this.images.delete(photo);
+      this.picture.show(null, null);
+      showState(byId("sheet-state"), `${error.message} Press → to pass over it.`, () => this.open(photo));
+    }
+    this.draw(true);
+    this.warmUp();
+  }
+
+  imageOf(photo) {
+    const image = this.images.get(photo) ?? picture("review/picture", { photo: photo.name });
+    this.images.delete(photo);
+    this.images.set(photo, image);
+    if (this.images.size > AHEAD + 3) this.images.delete(this.images.keys().next().value);
+    return image;
+  }
+
+  // Has the server look at the next photos while this one is judged.
+  async warmUp() {
+    if (this.warming) return;
+    this.warming = true;
+    for (let photo; (photo = this.queue.upcoming(AHEAD).find((one) => !one.warm)); photo.warm = true) {
+      await Promise.all([call("review/sheet", { photo: photo.name }), this.imageOf(photo)]).catch(() => this.images.delete(photo));
+    }
+    this.warming = false;
+  }
+
+  step(by) {
+    const photo = this.queue.neighbour(by);
+    if (photo) this.open(photo);
+  }
+
+  advance() {
+    const [photo] = this.queue.upcoming(1);
+    if (photo) this.open(photo);
+  }
+
+  choose(chosen) {
+    this.chosen = chosen;
+    this.draw();
+  }
+
+  preview(chosen) {
+    this.picture.show(this.image, this.sheet, chosen);
+  }
+
+  // Edits of one `series`, such as the nudges of a box, are undone together.
+  edit(after, chosen = this.chosen, series = null) {
+    const [photo, last, { verbs }] = [this.queue.current, this.past.at(-1), this];
+    const newVerbs = after.interactions.map((link) => link.verb).filter((verb) => !verbs.includes(verb) && !this.sheet.interactions.some((old) => old.verb === verb));
+    if (series && last?.series === series && last.after === this.sheet) last.after = after;
+    else this.past.push({ photo, before: this.sheet, after, series, newVerbs });
+    if (this.past.length > UNDO_STEPS) this.knownVerbs.push(...this.past.shift().newVerbs);
+    this.future = [];
+    this.queue.fresh = false;
+    this.put(photo, after, chosen);
+  }
+
+  undo() {
+    this.travel(this.past, this.future, "before");
+  }
+
+  redo() {
+    this.travel(this.future, this.past, "after");
+  }
+
+  travel(from, to, side) {
+    const step = from.pop();
+    if (!step) return;
+    to.push(step);
+    this.put(step.photo, step[side], {});
+  }
+
+  put(photo, sheet, chosen) {
+    photo.status = sheet.status;
+    this.store.write(photo.name, sheet);
+    if (photo !== this.queue.current || !this.sheet) return this.open(photo);
+    Object.assign(this, { sheet, chosen });
+    this.draw();
+  }
+
+  // Undoing must not reach back over what someone else has done.
+  forget(name) {
+    for (const side of ["past", "future"]) this[side] = this[side].filter((step) => step.photo.name !== name);
+  }
+
+  async keepsOurs(name) {
+    // A question that is open belongs to a sheet that may be about to go.
+    byId("picker").dispatchEvent(new Event("cancel"));
+    const why = element("p", {}, `${name} was edited in another tab or program after you opened it here. Your edit is not saved yet.`);
+    const choice = await decide("This photo was changed elsewhere", why, ["Replace theirs with mine", "Load their version"]);
+    return choice < 0 ? this.keepsOurs(name) : choice === 0;
+  }
+
+  async refresh() {
+    const before = this.store.acknowledged;
+    const overview = await call("review").catch(() => null);
+    if (!overview || before !== this.store.acknowledged) return;
+    this.queue.refresh(overview, (name) => this.store.unsaved.has(name));
+  }
+
+  showSaving() {
+    const { unsaved, problem } = this.store;
+    byId("saved").textContent = problem ? "Not saved" : unsaved.size ? "Saving…" : "Saved";
+    byId("saved").title = this.labelsFile;
+    if (problem !== (this.problem ?? null)) complain(problem && `Your edits are not saved yet. Keep this tab open: it keeps trying. ${problem}`);
+    this.problem = problem;
+  }
+
+  draw(reveal = false) {
+    const { sheet, queue } = this;
+    byId("photo-name").textContent = byId("photo-name").title = queue.current.name;
+    Object.assign(byId("status"), { hidden: !sheet, textContent: STATUSES[sheet?.status], className: `tag ${sheet?.status}` });
+    byId("previous").disabled = !queue.neighbour(-1);
+    byId("next").disabled = !queue.neighbour(1);
+    if (sheet) this.preview(this.chosen);
+    queue.draw(reveal);
+    drawPanel(this);
+  }
+}

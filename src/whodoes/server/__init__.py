@@ -1,0 +1,1 @@
+"""`whodoes serve`: the web app and the HTTP API."""

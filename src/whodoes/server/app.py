@@ -1,0 +1,48 @@
+"""The routes, behind the guard."""
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from whodoes import __version__
+from whodoes.runtime.store import DATA
+from whodoes.server.guard import Guard
+from whodoes.server.problems import explain_failures
+from whodoes.server.routes import jobs, pages, photos, review, videos
+from whodoes.server.schemas import Problem
+from whodoes.server.services import Services, Settings
+
+DESCRIPTION = (
+    "Who does what with which object, in photos and video. A file is sent as the request's body, "
+    "and the records are those of the whodoes command. A server with a token needs the header "
+    "Authorization: Bearer TOKEN."
+)
+FAILURES = {
+    "4XX": "401: no token. 403: another site. 404: an unknown id. 409: too early, or out of date. "
+    "413: too large. 422: bad input. 429: the queue is full.",
+    "5XX": "503: no room for uploads. 500: the server cannot go on.",
+}
+
+
+def create_app(settings: Settings) -> FastAPI:
+    """Loads the model. Whatever is wrong with the settings is raised here."""
+    services = Services(settings)
+    app = FastAPI(
+        title="whodoes",
+        version=__version__,
+        description=DESCRIPTION,
+        # FastAPI's own pages load scripts from the network.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        responses={code: {"model": Problem, "description": why} for code, why in FAILURES.items()},
+        generate_unique_id_function=lambda route: route.name,
+        lifespan=services.lifespan,
+    )
+    app.state.services = services
+    explain_failures(app)
+    app.add_middleware(Guard, settings.token, settings.limits.json_bytes)
+    for routes in (photos, videos, jobs, review, pages):
+        app.include_router(routes.router)
+    for name in ("app", "report"):
+        app.mount(f"/static/{name}", StaticFiles(directory=DATA / name))
+    return app

@@ -1,0 +1,1 @@
+"""Walking through a folder of photos, and keeping what a person confirms."""

@@ -1,0 +1,93 @@
+"""A labels file in memory. Lines that are not edited stay as they are, to the byte."""
+
+import codecs
+import json
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from whodoes.datasets.matching import resolved
+from whodoes.datasets.scenes import read_scenes
+from whodoes.errors import InputError
+from whodoes.outputs.results import Record
+from whodoes.server.review.sheets import Status, status_of
+
+
+class Line(NamedTuple):
+    """`text` has its ending, and any blank lines after it."""
+
+    text: bytes
+    status: Status
+    lists_verbs: bool
+
+    @property
+    def record(self) -> Record:
+        return _parsed(self.text)
+
+
+def _parsed(text: bytes) -> Record:
+    record: Record = json.loads(text.decode().strip())
+    return record
+
+
+def _verbs(record: Record) -> list[str]:
+    return [link["verb"].strip() for link in record.get("interactions", ())]
+
+
+class Lines:
+    """By each photo's resolved path. `uses` counts each verb's interactions."""
+
+    def __init__(self, path: Path) -> None:
+        self.by_photo, self.uses, self._head = dict[str, Line](), Counter[str](), b""
+        self._ending = b"\n"
+        if not path.exists():
+            return
+        content = path.read_bytes()
+        photos = [resolved(Path(one.image or "")) for one in read_scenes(path)]
+        texts = [codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""]
+        for text in content[len(texts[0]) :].splitlines(keepends=True):
+            if text.decode().strip():
+                texts.append(text)
+            else:
+                texts[-1] += text
+        self._ending = b"\r\n" if b"\r\n" in content else b"\n"
+        if len(texts) - 1 != len(photos):
+            raise InputError(path, "it is being written by another program. Try again.")
+        if photos and not texts[-1].endswith((b"\n", b"\r")):
+            texts[-1] += self._ending
+        self._head, *texts = texts
+        for text in texts:
+            self.uses.update(_verbs(_parsed(text)))
+        for photo, text in zip(photos, texts, strict=True):
+            if photo in self.by_photo:
+                raise InputError(path, f"{photo} has two lines. Keep one.")
+            self.by_photo[photo] = self._line(text, _parsed(text))
+
+    def line_for(self, record: Record) -> Line:
+        return self._line(json.dumps(record, ensure_ascii=False).encode() + self._ending, record)
+
+    def put(self, photo: str, line: Line | None) -> None:
+        uses = self.uses.copy()
+        if old := self.by_photo.get(photo):
+            uses -= Counter(_verbs(old.record))
+        if line:
+            uses += Counter(_verbs(line.record))
+        if uses.keys() != self.uses.keys():
+            self._state_verbs()
+        self.uses = uses
+        if line:
+            self.by_photo[photo] = line
+        else:
+            self.by_photo.pop(photo, None)
+
+    def parts(self) -> list[bytes]:
+        return [self._head, *(line.text for line in self.by_photo.values())]
+
+    def _line(self, text: bytes, record: Record) -> Line:
+        return Line(text, status_of(record, self.uses), record.get("verbs") is not None)
+
+    def _state_verbs(self) -> None:
+        """A line without `verbs` checked those that its file uses, which are changing."""
+        for photo, line in self.by_photo.items():
+            if not line.lists_verbs and line.status != "new":
+                self.by_photo[photo] = self.line_for(line.record | {"verbs": sorted(self.uses)})
