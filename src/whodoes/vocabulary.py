@@ -132,6 +132,7 @@ _INDEX = {
     for index, name in enumerate(OBJECTS)
     for spelling in f"{name}, {_ALIASES.get(name, name)}".split(",")
 }
+PERSON_SPELLINGS = tuple(spelling for spelling, index in _INDEX.items() if index == PERSON)
 
 
 @lru_cache(1024)

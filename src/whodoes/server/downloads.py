@@ -38,7 +38,7 @@ def download(
     try:
         with open_results(path, layout) as write:
             for record in records:
-                names = {key: path.with_name(record[key]) for key in PATH_KEYS if key in record}
+                names = {key: path.parent / record[key] for key in PATH_KEYS if key in record}
                 write(record | names)
     except BaseException:
         shutil.rmtree(path.parent)

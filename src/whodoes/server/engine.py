@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from fastapi import Request
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from whodoes.detect.detector import Detector
@@ -28,6 +29,8 @@ Done = TypeVar("Done")
 
 # In GB: what the networks saw in about 25,000 pictures, so that asking again is quick.
 CACHE_SIZE = 0.5
+# Each holds a whole decoded picture.
+DECODERS = 3
 # In seconds. While photos keep coming, long work waits for the first and runs for the second.
 PAUSE, TURN = 3.0, 0.5
 
@@ -56,6 +59,7 @@ class Engine:
         self.explained = lru_cache(1)(lambda path: self.detector(path, explain=True))
         self._pool = ThreadPoolExecutor(self.detector.workers, "photo")
         self._workers = asyncio.Semaphore(self.detector.workers)
+        self._decoders = asyncio.Semaphore(DECODERS)
         self._running, self._idle, self._turn_ends = 0, threading.Event(), 0.0
         self._idle.set()
         # A new phrase loads the text tower, and one copy of that is enough.
@@ -91,6 +95,11 @@ class Engine:
             self._running -= 1
             if not self._running:
                 self._idle.set()
+
+    async def decode(self, work: Callable[[], Done]) -> Done:
+        """For work on a file that needs no network, and so does not wait behind those that do."""
+        async with self._decoders:
+            return await run_in_threadpool(work)
 
     def give_way(self) -> None:
         """Long work calls this between its steps, so that photos come first."""

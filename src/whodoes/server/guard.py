@@ -6,6 +6,7 @@ import ipaddress
 from urllib.parse import urlsplit
 
 from fastapi import Request, Response
+from fastapi.responses import PlainTextResponse
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -93,12 +94,14 @@ class Guard:
         offered = bearer if scheme.lower() == "bearer" else request.cookies.get(self._cookie)
         if self._token is None or self._is_token(offered):
             return None
-        return refusal(
-            401,
-            "this server needs its token. Open the address that it printed, "
-            "or send the header Authorization: Bearer TOKEN.",
-            {"WWW-Authenticate": "Bearer"},
-        )
+        challenge = {"WWW-Authenticate": "Bearer"}
+        if request.scope["path"] in PAGES:
+            remedy = "Open the whole address that it printed, with ?token= at its end."
+            return PlainTextResponse(
+                f"This whodoes server needs its token. {remedy}", 401, challenge
+            )
+        remedy = "Send the header Authorization: Bearer TOKEN, or open the address that it printed."
+        return refusal(401, f"this server needs its token. {remedy}", challenge)
 
     def _oversized(self, request: Request) -> Response | None:
         """Only PUT bodies are read into memory. Uploads are counted as they reach the disk."""

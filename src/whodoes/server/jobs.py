@@ -115,8 +115,11 @@ class Jobs(Shelf[Job]):
             error=job.error,
         )
 
-    def close(self) -> None:
+    def cancel_all(self) -> None:
         for job in self.active:
             job.cancel()
+
+    def close(self) -> None:
+        self.cancel_all()
         for lane in self._lanes.values():
             lane.shutdown()

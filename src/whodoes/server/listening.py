@@ -3,10 +3,12 @@
 import logging
 import re
 import secrets
+import signal
 import socket
 from dataclasses import replace
 
 import uvicorn
+from fastapi import FastAPI
 
 from whodoes.errors import UsageError
 from whodoes.server.app import create_app
@@ -17,7 +19,26 @@ log = logging.getLogger(__name__)
 
 SHORTEST_TOKEN = 16
 # In seconds: how long open requests may go on after Ctrl-C.
-GRACE = 5
+GRACE = 3
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, app: FastAPI) -> None:
+        config = uvicorn.Config(
+            app,
+            log_level="critical",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=GRACE,
+        )
+        super().__init__(config)
+        self._jobs = app.state.services.jobs
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Jobs end first, so that whoever follows one gets an answer."""
+        self._jobs.cancel_all()
+        await super().shutdown(sockets)
 
 
 def serve(settings: Settings, host: str, port: int) -> None:
@@ -37,15 +58,10 @@ def serve(settings: Settings, host: str, port: int) -> None:
         # A token that the user chose is theirs to know, and stays out of logs.
         query = f"?token={'YOUR_TOKEN' if settings.token else token}" if token else ""
         log.info("Open %s%s in a browser. The API is at %sdocs. Ctrl-C stops.", url, query, url)
-        config = uvicorn.Config(
-            app,
-            log_level="error",
-            ws="none",
-            proxy_headers=False,
-            server_header=False,
-            timeout_graceful_shutdown=GRACE,
-        )
-        uvicorn.Server(config).run([listener])
+        # Closing the terminal must remove the uploads too, unless nohup says to go on.
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+            signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+        _Server(app).run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:

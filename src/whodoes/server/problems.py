@@ -1,6 +1,7 @@
 """Every failure as {"error": one line}, with the status that says whose fault it is."""
 
 import logging
+import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -54,7 +55,8 @@ def describe(error: Exception) -> tuple[int, str]:
             problem = str(error.strerror or error).lower()
             message = f"the server cannot use its disk: {problem}. Check permissions and space."
         case _:
-            log.error("a bug: %r", error)
+            for line in "".join(traceback.format_exception(error)).splitlines():
+                log.error("%s", line)
             return 500, "the server failed, which is a bug. Its terminal has the details."
     log.error("%s", message)
     return 500, message

@@ -60,7 +60,7 @@ class EventsRequest(Question):
         max_length=100,
         description="NAME=X,Y X,Y X,Y ...: keep what happens in this polygon.",
     )
-    start: FiniteFloat = Field(default=0, ge=0, description="Start here, in seconds.")
+    start: FiniteFloat = Field(default=0.0, ge=0, description="Start here, in seconds.")
     end: FiniteFloat | None = Field(default=None, description="End here, in seconds.")
     look_rate: float = Field(
         default=DEFAULT_LOOK_RATE, gt=0, description="Looks a second in a busy scene, on average."
@@ -76,7 +76,7 @@ class TrackRequest(Parameters):
         max_length=MAX_TARGETS, description="X1,Y1,X2,Y2: a target. Repeat it for more."
     )
     start: FiniteFloat = Field(
-        default=0, ge=0, description="The time of the frame that the boxes are in."
+        default=0.0, ge=0, description="The time of the frame that the boxes are in."
     )
 
 

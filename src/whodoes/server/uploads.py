@@ -17,7 +17,6 @@ from whodoes.server.problems import busy
 from whodoes.server.schemas import Video
 from whodoes.server.shelf import Kept, Shelf
 from whodoes.server.workspace import Workspace
-from whodoes.text import printable
 
 
 @dataclass(eq=False, kw_only=True)
@@ -40,8 +39,9 @@ class Upload(Kept):
 
 
 def file_name(given: str) -> str:
-    name = printable(re.split(r"[/\\]", given)[-1])
-    return name if name.strip(". ") else "upload"
+    """A relative path with "/", as records have them."""
+    parts = re.split(r"[/\\\0]", given)
+    return "/".join(part for part in parts if part.strip(".")) or "upload"
 
 
 class Uploads(Shelf[Upload]):

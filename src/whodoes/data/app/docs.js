@@ -24,11 +24,11 @@ function fieldsOf(schema, prefix = "") {
 
 function table(title, rows) {
   const cells = (tag, texts) => element("tr", {}, ...texts.map((text) => element(tag, {}, text)));
-  return rows.length ? element("table", {}, cells("th", [title, "Type", "Meaning"]), ...rows.map((row) => cells("td", row))) : null;
+  return rows.length ? element("table", {}, cells("th", [title, title === "Parameter" ? "Type (default)" : "Type", "Meaning"]), ...rows.map((row) => cells("td", row))) : null;
 }
 
 function parameterRow({ name, schema, required, description }) {
-  const usual = schema.default === undefined || Array.isArray(schema.default) ? "" : `, by default ${schema.default}`;
+  const usual = schema.default === undefined || Array.isArray(schema.default) ? "" : ` (${schema.default})`;
   return [name, typeOf(schema) + (required ? ", required" : usual), description];
 }
 

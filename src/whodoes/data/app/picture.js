@@ -1,4 +1,5 @@
-// A photo with its boxes and interactions. `chosen` is { box } or { link }, by its place.
+// A photo with its boxes and interactions. `chosen` is { box } or { link }, by its place, or a
+// link that is only `planned`.
 import { Captions, centreOf, cleared, cornersOf, fitted, stroke } from "../report/canvas.js";
 import { colourOf, grouped, spoken } from "../report/format.js";
 
@@ -66,9 +67,9 @@ export class Picture {
 
   drawScene(pen, onScreen) {
     const { boxes, interactions } = this.scene;
-    const { box, link } = this.chosen;
-    const everything = box === undefined && link === undefined;
-    const links = interactions.filter((one, at) => everything || at === link || one.person === box || one.object === box);
+    const { box, link, planned } = this.chosen;
+    const everything = box === undefined && link === undefined && !planned;
+    const links = planned ? [planned] : interactions.filter((one, at) => everything || at === link || one.person === box || one.object === box);
     const inks = new Map(links.map((one) => [one.object, colourOf(one.person)]));
     const doing = grouped(links, (one) => one.person);
     const captions = new Captions(pen, this.canvas.clientWidth);
@@ -78,10 +79,12 @@ export class Picture {
       pen.globalAlpha = involved || everything ? 1 : 0.45;
       stroke(pen, ink, involved ? 2.5 : 1.25, cornersOf(own), one.suggested);
       pen.globalAlpha = 1;
-      const verbs = doing.size > CROWD ? [] : [...new Set((doing.get(at) ?? []).map((deed) => spoken(deed.verb)))];
+      const verbs = doing.size > CROWD ? [] : [...new Set((doing.get(at) ?? []).map((deed) => spoken(deed.verb)))].filter(Boolean);
       const lines = [nameOf(this.scene, at), ...(verbs.length ? [verbs.join(", ")] : [])];
+      // An object is often on its person, whom a name above it would cover.
+      const under = [own[0], Math.min(own[3] + 22, this.canvas.clientHeight)];
       const inSight = own[2] > 0 && own[3] > 0 && own[0] < this.canvas.clientWidth;
-      if (inSight && (involved || (everything && boxes.length <= 3 * CROWD))) captions.add(lines, own, ink);
+      if (inSight && (involved || (everything && boxes.length <= 3 * CROWD))) captions.add(lines, isPerson(one) ? own : under, ink);
     }
     for (const { person, object, suggested } of links.filter((one) => one.object !== null)) {
       stroke(pen, colourOf(person), 2, [person, object].map((at) => centreOf(onScreen(boxes[at].box))), suggested);

@@ -26,10 +26,10 @@ export function fitted(canvas, { width, height }, zoom = 1, centre = [width / 2,
 }
 
 export function stroke(pen, ink, width, points, dashed = false) {
-  pen.setLineDash(dashed ? [7, 5] : []);
   pen.beginPath();
   for (const [x, y] of points) pen.lineTo(x, y);
   for (const [strokeStyle, lineWidth] of [["#0007", width + 2], [ink, width]]) {
+    pen.setLineDash(dashed && strokeStyle === ink ? [7, 5] : []);
     Object.assign(pen, { strokeStyle, lineWidth, lineJoin: "round" }).stroke();
   }
 }

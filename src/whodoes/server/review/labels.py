@@ -71,7 +71,11 @@ class Labels:
             old = lines.by_photo.get(key := resolved(photo))
             record = self._edited(photo, old, edit.sheet)
             line = lines.line_for(record) if record else None
-            draft = edit.sheet.model_dump_json().encode() if edit.sheet.status == "started" else b""
+            draft = b""
+            if line and line.status == "started" and edit.sheet.status != "done":
+                draft = (
+                    edit.sheet.model_copy(update={"status": "started"}).model_dump_json().encode()
+                )
             # An edit that is sent again, because its answer was lost, is no conflict.
             if (line, draft) != (old, self._draft(old)):
                 if edit.version != self._version(old):

@@ -17,6 +17,7 @@ from whodoes.server.review.sheets import Sheet, Status, Versioned, sheet_of
 from whodoes.server.review.suggestions import Suggestions
 
 LABELS_FILE = "labels.jsonl"
+POSTURES = {"stand", "sit"}
 
 
 class Overview(BaseModel):
@@ -70,6 +71,11 @@ class Review:
         links = [link for link in opinion.record["interactions"] if link["verb"] in verbs]
         sheet = sheet_of(opinion.record | {"interactions": links}, ())
         sheet.status = "new"
+        # Everyone has a posture. Where the model sees none, it cannot tell what that person does.
+        if set(verbs) >= POSTURES:
+            actors = {link.person for link in sheet.interactions}
+            for at, box in enumerate(sheet.boxes):
+                box.unlabelled = box.person and at not in actors
         return sheet
 
     def save(self, name: str, edit: Versioned) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, BaseModel, Field, NonNegativeInt, PositiveInt, model_validator
 
@@ -13,17 +13,21 @@ from whodoes.vocabulary import is_person
 Status: TypeAlias = Literal["new", "started", "done"]
 
 
-def _json_object(text: str) -> str:
-    if not isinstance(value := json.loads(text), dict):
-        raise ValueError("not a JSON object")
-    json.dumps(value, ensure_ascii=False).encode()  # Half a surrogate pair could not be read back.
+class _Extra(BaseModel):
+    score: float | None = Field(default=None, ge=0, le=1)
+    unlabelled: bool = False
+
+
+def _readable(text: str) -> str:
+    """Nothing may be saved that could not be read back."""
+    _Extra.model_validate_json(text)
     return text
 
 
 class _Entry(BaseModel):
     suggested: bool = Field(False, description="Whether it still waits for a person's word.")
     # Text, because a browser would round the large numbers in it.
-    extra: Annotated[str, AfterValidator(_json_object)] = Field(
+    extra: Annotated[str, AfterValidator(_readable)] = Field(
         "{}", description="Its other keys in the labels file, as JSON."
     )
 
@@ -94,7 +98,10 @@ def sheet_of(record: Record, file_verbs: Collection[str]) -> Sheet:
     verbs = sorted(file_verbs) if record.get("verbs") is None else record["verbs"]
     parts = {
         "status": status_of(record, file_verbs),
-        "boxes": [entry(one, "label", "box", "unlabelled") for one in record["boxes"]],
+        "boxes": [
+            entry(one, "label", "box", *["unlabelled"] * bool(one.get("unlabelled")))
+            for one in record["boxes"]
+        ],
         "interactions": [
             entry(one, "person", "verb", "object") for one in record.get("interactions", ())
         ],
@@ -115,7 +122,7 @@ def confirmed(sheet: Sheet) -> Record:
     def box_record(at: int, box: SheetBox) -> Record:
         unknown = box.unlabelled or (box.person and (not done or at in undecided))
         own = {"label": box.label, "box": [_plain(corner) for corner in box.box]}
-        return _with_extra(own | ({"unlabelled": True} if unknown else {}), box, "unlabelled")
+        return _with_extra(own | ({"unlabelled": True} if unknown else {}), box)
 
     def link_record(link: SheetLink) -> Record:
         own = {"person": places[link.person], "verb": link.verb, "object": places.get(link.object)}
@@ -130,9 +137,9 @@ def confirmed(sheet: Sheet) -> Record:
     }
 
 
-def _with_extra(own: dict[str, Any], entry: _Entry, *reserved: str) -> Record:
+def _with_extra(own: Record, entry: _Entry) -> Record:
     extra: Record = json.loads(entry.extra)
-    return own | {key: value for key, value in extra.items() if key not in (*own, *reserved)}
+    return own | {key: value for key, value in extra.items() if key not in own}
 
 
 def _plain(number: float) -> float:

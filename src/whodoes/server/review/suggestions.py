@@ -6,16 +6,20 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from starlette.exceptions import HTTPException
 
 from whodoes import __version__
+from whodoes import boxes as geometry
+from whodoes.detect.answer import SAME_ROLE_IOU
 from whodoes.errors import InputError, WhodoesError
 from whodoes.outputs.results import Record
 from whodoes.runtime.cache import ArrayCache
 from whodoes.runtime.store import cache_folder
+from whodoes.scene import Scene
 from whodoes.server.engine import Engine
 from whodoes.server.review.folder import PhotoFolder
 
@@ -27,6 +31,8 @@ CACHE_SIZE = 0.8
 FAINTEST = 0.15
 # In seconds: ranking goes on for this long after a page last asked for it.
 PATIENCE = 120
+# In seconds: how long a page waits for what earlier runs worked out.
+RECALL_WAIT = 15
 UNREADABLE = -1.0
 
 
@@ -43,12 +49,31 @@ class Opinion(NamedTuple):
         return round(sum(min(score, 1 - score) for _, score in scores) / max(people, 1), 3)
 
 
+def _without_doubles(scene: Scene) -> Scene:
+    """A second box of someone who acts would be confirmed as a person who does not."""
+    actors = np.reshape([link.person.box for link in scene.interactions], (-1, 4))
+    used = {one for link in scene.interactions for one in (link.person, link.object)}
+    kept = [
+        one
+        for one in scene.boxes
+        if one in used
+        or not (one.is_person and (geometry.iou(np.array(one.box), actors) > SAME_ROLE_IOU).any())
+    ]
+    boxes = {one: replace(one, index=at) for at, one in enumerate(kept)}
+    links = (
+        replace(link, person=boxes[link.person], object=link.object and boxes[link.object])
+        for link in scene.interactions
+    )
+    return replace(scene, boxes=tuple(boxes.values()), interactions=tuple(links))
+
+
 class Suggestions:
     def __init__(self, folder: PhotoFolder, engine: Engine, verbs: Collection[str]) -> None:
         self._folder, self._engine, self._verbs = folder, engine, verbs
         self._cache = ArrayCache(cache_folder() / "review", CACHE_SIZE)
         self._ranker: threading.Thread | None = None
         self._lock, self._wanted_until = threading.Lock(), 0.0
+        self._recalled = threading.Event()
         self.doubts: dict[str, float] = {}
 
     def known(self, name: str) -> Opinion | None:
@@ -60,7 +85,7 @@ class Suggestions:
         seen = self._engine.candidates(self._folder.path(name), name, False, shared)
         links = detector.scene(seen, None, FAINTEST).interactions
         opinion = Opinion(
-            detector.scene(seen, None, detector.min_score).to_record(),
+            _without_doubles(detector.scene(seen, None, detector.min_score)).to_record(),
             [(link.person.index, link.verb, link.score or 0) for link in links],
         )
         self._cache.put(key, {"json": np.frombuffer(json.dumps(opinion).encode(), np.uint8)})
@@ -74,6 +99,7 @@ class Suggestions:
             if waiting := [name for name in names() if name not in self.doubts]:
                 self._ranker = threading.Thread(target=self._rank, args=[waiting], daemon=True)
                 self._ranker.start()
+                self._recalled.wait(RECALL_WAIT)
 
     def close(self) -> None:
         self._wanted_until = 0
@@ -90,6 +116,7 @@ class Suggestions:
         try:
             for name in names:
                 self._note(name, self.known)
+            self._recalled.set()
             rest = (name for name in names if name not in self.doubts and self._wanted())
             for _ in self._engine.detector.each(rest, lambda _, name: self._note(name, look)):
                 pass

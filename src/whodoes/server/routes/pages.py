@@ -11,7 +11,7 @@ from whodoes.outputs.results import Record
 from whodoes.runtime.store import DATA
 from whodoes.server.schemas import Health, Queue
 from whodoes.server.services import Served
-from whodoes.vocabulary import DEFAULT_MIN_SCORE, OBJECTS
+from whodoes.vocabulary import DEFAULT_MIN_SCORE, OBJECTS, PERSON_SPELLINGS
 
 router = APIRouter(tags=["Server"])
 
@@ -36,6 +36,7 @@ def app_page(served: Served) -> HTMLResponse:
         "asks": detector.model.reads_words,
         "minScore": DEFAULT_MIN_SCORE,
         "objects": [*OBJECTS, *detector.terms.objects.added],
+        "people": PERSON_SPELLINGS,
         "photo": {"bytes": limits.photo_bytes, "suffixes": sorted(SUFFIXES)},
         "video": {"bytes": limits.video_bytes, "suffixes": sorted(VIDEO_SUFFIXES)},
         "reviewing": served.review is not None,

@@ -30,7 +30,7 @@ PHOTO = schemas.file_body("photo")
 async def detect(
     request: Request, asked: Annotated[schemas.PhotoRequest, Query()], served: Served
 ) -> Response:
-    """Find who does what in one photo. Nothing of the file is kept."""
+    """Find who does what in one photo. The file is removed at once."""
     engine, most = served.engine, served.limits.photo_bytes
     with engine.place_in_queue():
         async with served.uploads.receive(request, asked.name, most, keep=False) as upload:
@@ -76,10 +76,11 @@ async def ask_photo(request: Request, id: str, asked: Question, served: Served) 
 
 
 @router.get("/photos/{id}/picture", response_class=JpegResponse)
-async def photo_picture(request: Request, id: str, served: Served, small: bool = False) -> Response:
+async def photo_picture(id: str, served: Served, small: bool = False) -> Response:
     """The photo, upright."""
     side = THUMBNAIL_SIDE if small else SCREEN_SIDE
-    return await _queued(request, served, id, lambda one: shown(one.path, one.name, side))
+    with served.uploads.using(served.uploads[id]) as upload:
+        return await served.engine.decode(partial(shown, upload.path, upload.name, side))
 
 
 @router.get("/photos/{id}/drawing", response_class=JpegResponse)

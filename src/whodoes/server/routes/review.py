@@ -50,9 +50,9 @@ def save_sheet(photo: str, edit: Versioned, review: Reviewed) -> dict[str, str]:
 
 
 @router.get("/picture", response_class=JpegResponse)
-def review_picture(photo: str, review: Reviewed) -> Response:
+async def review_picture(photo: str, review: Reviewed, served: Served) -> Response:
     """The photo, upright."""
-    return shown(review.folder.path(photo), photo)
+    return await served.engine.decode(lambda: shown(review.folder.path(photo), photo))
 
 
 @router.post("/doubts", response_model=list[float | None])

@@ -29,7 +29,7 @@ async def submit_video(
     with served.jobs.place_in_queue():
         zones = await run_in_threadpool(_checked, served, asked)
         async with served.uploads.receive(request, asked.name, most, keep=False) as upload:
-            upload.video = await run_in_threadpool(videos.examine, upload)
+            upload.video = await served.engine.decode(partial(videos.examine, upload))
             return _start_events(served, upload, asked, zones)
 
 
@@ -40,7 +40,7 @@ async def upload_video(
     """Keep a video, to start several jobs on it."""
     most = served.limits.video_bytes
     async with served.uploads.receive(request, naming.name, most, keep=True) as upload:
-        upload.video = await run_in_threadpool(videos.examine, upload)
+        upload.video = await served.engine.decode(partial(videos.examine, upload))
         return upload.video
 
 

@@ -71,16 +71,19 @@ export class Actions {
     const { sheet, desk } = this;
     const boxes = sheet.boxes.map((_, value) => ({ text: nameOf(sheet, value), value }));
     const people = boxes.filter((one) => sheet.boxes[one.value].person);
-    const onPoint = (box) => desk.preview({ box: box ?? person });
+    const plan = (thing) => desk.preview({ planned: { person, verb: "", object: thing ?? null } });
     if (!people.length) return complain("Nobody has a box yet. Drag one around a person, or press P.");
     if (object === undefined && sheet.boxes[desk.chosen.box]?.person === false) object = desk.chosen.box;
-    person ??= people.length === 1 ? people[0].value : await pick("Who does it?", people, { onPoint });
+    person ??= people.length === 1 ? people[0].value : await pick("Who does it?", people, { onPoint: (box) => desk.preview({ box }) });
     if (person !== undefined && object === undefined) {
       const others = [...boxes.filter((one) => !people.includes(one)), { text: "No object", value: null }, ...people.filter((one) => one.value !== person)];
-      object = await pick(`${nameOf(sheet, person)}, with what?`, others, { onPoint });
+      object = await pick(`${nameOf(sheet, person)}, with what?`, others, { onPoint: plan });
     }
-    const verb = person !== undefined && object !== undefined && (await this.pickVerb(sheet, person, object));
+    if (person === undefined || object === undefined) return desk.preview(desk.chosen);
+    plan(object);
+    const verb = await this.pickVerb(sheet, person, object);
     if (!verb) return desk.preview(desk.chosen);
+    if (!desk.verbs.includes(verb)) desk.invented.add(verb);
     const changed = edits.putLink(sheet, { person, verb, object }, at);
     desk.edit(changed, { link: edits.findLink(changed, { person, verb, object }) });
   }

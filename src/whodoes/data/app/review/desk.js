@@ -13,11 +13,11 @@ const AHEAD = 3;
 
 export class Desk {
   constructor(overview) {
-    Object.assign(this, { labelsFile: overview.labels, knownVerbs: overview.verbs, labels: new Set() });
+    Object.assign(this, { labelsFile: overview.labels, knownVerbs: overview.verbs, invented: new Set(), addedVerbs: new Map(), labels: new Set() });
     Object.assign(this, { sheet: null, chosen: {}, past: [], future: [], images: new Map(), nextPhoto: latest(), warming: false });
     this.picture = new Picture(byId("sheet"));
     this.actions = new Actions(this);
-    this.queue = new Queue(overview, (photo) => this.open(photo));
+    this.queue = new Queue(overview, (photo) => this.open(photo), (why) => this.clear(why));
     this.store = new Store({
       change: () => this.showSaving(),
       replaced: (name) => this.forget(name),
@@ -26,22 +26,27 @@ export class Desk {
     });
   }
 
-  // A verb that was added stays for as long as the edit that added it.
+  // A verb that was added stays for as long as a photo uses it, so a mended typo goes.
   get verbs() {
-    return [...new Set([...this.knownVerbs, ...this.past.flatMap((step) => step.newVerbs)])].sort();
+    return [...new Set([...this.knownVerbs, ...[...this.addedVerbs.values()].flat()])].sort();
   }
 
   get unchecked() {
     return this.verbs.filter((verb) => !this.sheet.verbs.includes(verb));
   }
 
-  async open(photo) {
-    const signal = this.nextPhoto();
+  // No key can act on a photo until the next one is in sight.
+  clear(why) {
     Object.assign(this, { sheet: null, chosen: {} });
-    this.queue.current = photo;
-    sessionStorage.reviewing = photo.name;
-    showState(byId("sheet-state"), "Looking at the photo…");
+    showState(byId("sheet-state"), why);
     this.draw(true);
+    return this.nextPhoto();
+  }
+
+  async open(photo) {
+    Object.assign(this.queue, { current: photo, awaited: false });
+    sessionStorage.reviewing = photo.name;
+    const signal = this.clear("Looking at the photo…");
     try {
       const [sheet, image] = await Promise.all([this.store.read(photo.name, signal), this.imageOf(photo)]);
       signal.throwIfAborted();
@@ -97,13 +102,11 @@ export class Desk {
 
   // Edits of one `series`, such as the nudges of a box, are undone together.
   edit(after, chosen = this.chosen, series = null) {
-    const [photo, last, { verbs }] = [this.queue.current, this.past.at(-1), this];
-    const newVerbs = after.interactions.map((link) => link.verb).filter((verb) => !verbs.includes(verb) && !this.sheet.interactions.some((old) => old.verb === verb));
+    const [photo, last] = [this.queue.current, this.past.at(-1)];
     if (series && last?.series === series && last.after === this.sheet) last.after = after;
-    else this.past.push({ photo, before: this.sheet, after, series, newVerbs });
-    if (this.past.length > UNDO_STEPS) this.knownVerbs.push(...this.past.shift().newVerbs);
+    else this.past.push({ photo, before: this.sheet, after, series });
+    if (this.past.length > UNDO_STEPS) this.past.shift();
     this.future = [];
-    this.queue.fresh = false;
     this.put(photo, after, chosen);
   }
 
@@ -124,6 +127,8 @@ export class Desk {
 
   put(photo, sheet, chosen) {
     photo.status = sheet.status;
+    const used = sheet.interactions.map((link) => link.verb);
+    this.addedVerbs.set(photo, used.filter((verb) => this.invented.has(verb)));
     this.store.write(photo.name, sheet);
     if (photo !== this.queue.current || !this.sheet) return this.open(photo);
     Object.assign(this, { sheet, chosen });

@@ -1,4 +1,5 @@
 // Every change to a photo's sheet. Each gives a new sheet, so that undoing is going back to the old.
+import { data } from "../../report/format.js";
 
 function edited(sheet, change) {
   const copy = structuredClone(sheet);
@@ -9,12 +10,13 @@ function edited(sheet, change) {
 
 const same = (one, other) => one.person === other.person && one.verb === other.verb && one.object === other.object;
 const rounded = (box) => box.map((corner) => Math.round(corner * 100) / 100);
+const namesPerson = (label) => data.people.includes(label.toLowerCase().replace(/[^\p{L}\p{N}]/gu, ""));
 const including = (list, more) => [...new Set([...list, ...more])];
 
 // Agreeing with an interaction is agreeing with its boxes, and looking out for its verb.
 function agree(sheet, link) {
   for (const one of [link, sheet.boxes[link.person], sheet.boxes[link.object]]) if (one) one.suggested = false;
-  sheet.verbs = including(sheet.verbs, [link.verb]);
+  if (sheet.status === "done") sheet.verbs = including(sheet.verbs, [link.verb]);
 }
 
 export const accept = (sheet, { box, link }) =>
@@ -36,20 +38,21 @@ export const putLink = (sheet, wanted, at = sheet.interactions.findIndex((one) =
     const link = { ...copy.interactions[at], ...wanted, score: null };
     copy.interactions[at < 0 ? copy.interactions.length : at] = link;
     copy.interactions = copy.interactions.filter((one) => one === link || !same(one, link));
+    copy.boxes[link.person].unlabelled = false;
     agree(copy, link);
   });
 
 export const findLink = (sheet, wanted) => sheet.interactions.findIndex((one) => same(one, wanted));
 
 export const addBox = (sheet, label, box) =>
-  edited(sheet, (copy) => copy.boxes.push({ label, box: rounded(box), person: label === "person", suggested: false }));
+  edited(sheet, (copy) => copy.boxes.push({ label, box: rounded(box), person: namesPerson(label), suggested: false }));
 
 export const moveBox = (sheet, at, box) => edited(sheet, (copy) => Object.assign(copy.boxes[at], { box: rounded(box), suggested: false }));
 
 // What is no longer a person does nothing.
 export const relabel = (sheet, at, label) =>
   edited(sheet, (copy) => {
-    const person = label === "person";
+    const person = namesPerson(label);
     Object.assign(copy.boxes[at], { label, person, suggested: false, unlabelled: person && copy.boxes[at].unlabelled });
     if (!person) copy.interactions = copy.interactions.filter((one) => one.person !== at);
   });
@@ -64,7 +67,7 @@ export const toggleUnsure = (sheet, at) =>
 // All that is shown is right, and nobody does any other of the `verbs`.
 export const confirm = (sheet, verbs) =>
   edited(sheet, (copy) => {
+    Object.assign(copy, { status: "done", verbs: including(copy.verbs, verbs) });
     for (const link of copy.interactions) agree(copy, link);
     for (const box of copy.boxes) box.suggested = false;
-    Object.assign(copy, { status: "done", verbs: including(copy.verbs, verbs).sort() });
   });

@@ -5,14 +5,17 @@ import { entry, span } from "../ui.js";
 
 const ROW = 32;
 const POLL_SECONDS = 2;
+// A walk by doubt starts once this many photos are ranked, and the rest join as they are.
+const ENOUGH_RANKED = 20;
 const MARKS = { new: "", started: "◐", done: "✓" };
 export const STATUSES = { new: "Suggested", started: "Not finished", done: "Confirmed" };
 const number = (count) => count.toLocaleString("en");
 
 export class Queue {
-  constructor({ photos, statuses }, open) {
+  // `open` shows a photo, and `wait` says why none can be shown yet.
+  constructor({ photos, statuses }, open, wait) {
     this.photos = photos.map((name, at) => ({ name, status: statuses[at], doubt: null }));
-    Object.assign(this, { open, order: [...this.photos], current: null, box: byId("queue"), polling: false, fresh: false });
+    Object.assign(this, { open, wait, order: [...this.photos], current: null, box: byId("queue"), polling: false, awaited: false });
     this.byName = new Map(this.photos.map((photo) => [photo.name, photo]));
     this.box.onscroll = () => this.drawRows();
     new ResizeObserver(() => this.drawRows()).observe(this.box);
@@ -38,14 +41,18 @@ export class Queue {
     return [...this.order.slice(at + 1), ...this.order.slice(0, Math.max(at, 0))].filter((one) => one.status !== "done").slice(0, count);
   }
 
-  async rank(wanted) {
-    byId("by-doubt").checked = this.fresh = wanted;
+  // With `stay`, the walk goes on from the photo that is open.
+  async rank(wanted, stay = false) {
+    if (this.awaited) this.open(this.current);
+    byId("by-doubt").checked = wanted;
+    this.awaited = wanted && !stay;
+    if (this.awaited) this.wait("Finding the least certain photos…");
     byId("ranking").hidden = !wanted;
     sessionStorage.ranked = wanted ? "yes" : "";
-    this.order = [...this.photos];
+    this.order = wanted && stay ? [...new Set([this.current, ...this.photos])] : [...this.photos];
     this.draw(true);
     if (this.polling) return;
-    for (this.polling = true; this.ranked; await pause(this.fresh ? 0.2 : POLL_SECONDS)) {
+    for (this.polling = true; this.ranked; await pause(this.awaited ? 0.5 : POLL_SECONDS)) {
       const doubts = await call("review/doubts", {}, { method: "POST" }).catch(() => null);
       if (doubts?.length === this.photos.length && this.ranked && !this.sort(doubts)) break;
     }
@@ -58,12 +65,11 @@ export class Queue {
     const open = this.photos.filter((one) => one.status !== "done");
     const left = open.filter((one) => one.doubt === null).length;
     byId("ranking").textContent = left ? `${number(open.length - left)} of ${number(open.length)} ranked so far` : "All ranked";
-    if (left && left === open.length) return left;
-    const walked = this.fresh ? [] : this.order.slice(0, this.order.indexOf(this.current) + 1);
+    if (left && open.length - left < (this.awaited ? ENOUGH_RANKED : 1)) return left;
+    const walked = this.awaited ? [] : this.order.slice(0, this.order.indexOf(this.current) + 1);
     const worth = (one) => (one.status === "done" ? -3 : (one.doubt ?? -0.5));
     this.order = [...walked, ...this.order.slice(walked.length).sort((a, b) => worth(b) - worth(a))];
-    if (this.fresh) this.open(this.order[0]);
-    this.fresh = false;
+    if (this.awaited) this.open(this.order[0]);
     this.draw();
     return left;
   }

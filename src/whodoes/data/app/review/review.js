@@ -22,5 +22,5 @@ export async function startReview() {
   });
   addEventListener("focus", () => desk.refresh());
   desk.open(queue.byName.get(sessionStorage.reviewing) ?? queue.upcoming(1)[0] ?? queue.photos[0]);
-  if (sessionStorage.ranked) queue.rank(true);
+  if (sessionStorage.ranked) queue.rank(true, true);
 }

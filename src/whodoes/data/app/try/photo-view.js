@@ -38,7 +38,7 @@ export class PhotoView {
   }
 
   showList(record) {
-    if (!record) return showResults("Interactions", []);
+    if (!record) return showResults("Interactions");
     const links = [...record.interactions.entries()].sort(([, a], [, b]) => a.person - b.person);
     const row = ([at, link]) => {
       const choose = () => this.choose(at === this.link ? undefined : at);

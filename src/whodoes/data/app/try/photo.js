@@ -71,6 +71,10 @@ export class Photo {
     this.loading = false;
   }
 
+  get addresses() {
+    return this.record ? [`photos/${this.id}`] : [];
+  }
+
   remove() {
     waiting.delete(this);
     this.removal.abort();

@@ -5,7 +5,7 @@ import { button, refill, span } from "../ui.js";
 
 const PAGE = 200;
 
-export function showResults(heading, items, render, whyNone) {
+export function showResults(heading, items = [], render = () => null, whyNone = "") {
   byId("count").textContent = heading;
   refill(byId("results"), (list) => {
     paged(list, items, PAGE, render, (more) => element("li", {}, more));

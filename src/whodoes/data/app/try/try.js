@@ -1,5 +1,6 @@
 // The files that were dropped, and which one is shown. They outlast a reload of the tab.
 import { byId, data, element } from "../../report/format.js";
+import { request } from "../api.js";
 import { complain, entry, icon, refill, span } from "../ui.js";
 import { PhotoView } from "./photo-view.js";
 import { Photo } from "./photo.js";
@@ -8,6 +9,8 @@ import { VideoView } from "./video-view.js";
 import { Video } from "./video.js";
 
 const MAX_FILES = 500;
+// Uploads expire an hour after their last use, and an open page is a use.
+const KEEP_ALIVE_MINUTES = 20;
 const KINDS = { photo: Photo, video: Video };
 const state = { files: [], shown: null, views: null, drawing: 0 };
 const size = (bytes) => (bytes >= 1e9 ? `${bytes / 1e9} GB` : `${bytes / 1e6} MB`);
@@ -72,6 +75,10 @@ function row(file) {
   return entry(options, look, span("words", file.name, element("small", {}, file.summary)));
 }
 
+async function keepAlive() {
+  for (const path of state.files.flatMap((file) => file.addresses)) await request(path).catch(() => {});
+}
+
 export function startTry() {
   const saved = JSON.parse(sessionStorage.try ?? "{}");
   state.views = { photo: new PhotoView(changed), video: new VideoView() };
@@ -91,6 +98,7 @@ export function startTry() {
     if (takes(dataTransfer)) add([...dataTransfer.files]);
   });
   addEventListener("paste", ({ clipboardData }) => takes(clipboardData) && add([...clipboardData.files]));
+  setInterval(keepAlive, 60_000 * KEEP_ALIVE_MINUTES);
   state.files = (saved.files ?? []).map((memory) => new KINDS[memory.kind](memory, changed));
   show(state.files[saved.shown] ?? state.files[0]);
   for (const file of state.files) file.update();

@@ -86,6 +86,11 @@ export class Video {
     this.start("track", { start, box: [...(earlier?.start === start ? earlier.box : []), box.join(",")] });
   }
 
+  get addresses() {
+    const jobs = Object.values(this.jobs).filter((job) => job.id);
+    return this.id ? [`videos/${this.id}`, ...jobs.map((job) => `jobs/${job.id}`)] : [];
+  }
+
   remove() {
     this.removal.abort();
     for (const job of Object.values(this.jobs)) job.drop();
