@@ -1,5 +1,7 @@
 """The routes, behind the guard."""
 
+import mimetypes
+
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
@@ -43,6 +45,8 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(Guard, settings.token, settings.limits.json_bytes)
     for routes in (photos, videos, jobs, review, pages):
         app.include_router(routes.router)
+    # Windows may call scripts plain text, and browsers would then refuse them.
+    mimetypes.add_type("text/javascript", ".js")
     for name in ("app", "report"):
         app.mount(f"/static/{name}", StaticFiles(directory=DATA / name))
     return app

@@ -18,7 +18,8 @@ export async function request(path, query, { patient = true, ...options } = {}) 
       throw error.name === "AbortError" ? error : failure(0);
     });
     if (response.ok) return response;
-    if (response.status !== QUEUE_FULL || !patient) throw failure(response.status, await response.json().catch(() => null));
+    if (response.status !== QUEUE_FULL || !patient)
+      throw failure(response.status, await response.json().catch(() => null));
     await pause(1);
   }
 }

@@ -24,7 +24,14 @@ function fieldsOf(schema, prefix = "") {
 
 function table(title, rows) {
   const cells = (tag, texts) => element("tr", {}, ...texts.map((text) => element(tag, {}, text)));
-  return rows.length ? element("table", {}, cells("th", [title, title === "Parameter" ? "Type (default)" : "Type", "Meaning"]), ...rows.map((row) => cells("td", row))) : null;
+  return rows.length
+    ? element(
+        "table",
+        {},
+        cells("th", [title, title === "Parameter" ? "Type (default)" : "Type", "Meaning"]),
+        ...rows.map((row) => cells("td", row)),
+      )
+    : null;
 }
 
 function parameterRow({ name, schema, required, description }) {
@@ -43,8 +50,18 @@ function example({ method, path, parameters = [], requestBody }) {
 function operation(one) {
   const [status, answer] = Object.entries(one.responses).find(([code]) => code.startsWith("2"));
   const json = (part) => fieldsOf(part?.content?.["application/json"]?.schema ?? {});
-  const summary = element("summary", {}, element("b", {}, one.method), element("strong", {}, one.path), span("muted", one.description));
-  const tables = [["Parameter", (one.parameters ?? []).map(parameterRow)], ["Body", json(one.requestBody)], [`Answer (${status})`, json(answer)]];
+  const summary = element(
+    "summary",
+    {},
+    element("b", {}, one.method),
+    element("strong", {}, one.path),
+    span("muted", one.description),
+  );
+  const tables = [
+    ["Parameter", (one.parameters ?? []).map(parameterRow)],
+    ["Body", json(one.requestBody)],
+    [`Answer (${status})`, json(answer)],
+  ];
   const inside = element("div", {}, element("pre", {}, example(one)), ...tables.map((parts) => table(...parts)));
   return element("details", { className: "card" }, summary, inside);
 }

@@ -10,8 +10,14 @@ const CROWD = 4;
 export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 export const isPerson = (box) => box.person ?? box.label === "person";
 export const nameOf = (scene, at) => `${scene.boxes[at].label === "person" ? "Person" : scene.boxes[at].label} ${at}`;
-export const deedOf = (scene, link) => spoken(link.verb) + (link.object === null ? "" : ` · ${nameOf(scene, link.object)}`);
-export const boxBetween = ([x1, y1], [x2, y2]) => [Math.min(x1, x2), Math.min(y1, y2), Math.max(x1, x2), Math.max(y1, y2)];
+export const deedOf = (scene, link) =>
+  spoken(link.verb) + (link.object === null ? "" : ` · ${nameOf(scene, link.object)}`);
+export const boxBetween = ([x1, y1], [x2, y2]) => [
+  Math.min(x1, x2),
+  Math.min(y1, y2),
+  Math.max(x1, x2),
+  Math.max(y1, y2),
+];
 
 export class Picture {
   constructor(canvas) {
@@ -42,13 +48,18 @@ export class Picture {
     const point = this.view.pointed(event);
     this.zoom = Math.max(1, Math.min(MAX_ZOOM, this.zoom * Math.exp(-event.deltaY / 400)));
     const offset = [event.offsetX - this.canvas.clientWidth / 2, event.offsetY - this.canvas.clientHeight / 2];
-    this.magnify(1, point.map((value, at) => value - offset[at] / this.view.scale));
+    this.magnify(
+      1,
+      point.map((value, at) => value - offset[at] / this.view.scale),
+    );
   }
 
   // The smallest box at a point, since a large one can be reached elsewhere.
   boxAt([x, y], allowed = () => true) {
     const area = ([, { box }]) => (box[2] - box[0]) * (box[3] - box[1]);
-    const under = [...this.scene.boxes.entries()].filter(([at, { box }]) => allowed(at) && box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3]);
+    const under = [...this.scene.boxes.entries()].filter(
+      ([at, { box }]) => allowed(at) && box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3],
+    );
     return under.sort((a, b) => area(a) - area(b))[0]?.[0];
   }
 
@@ -69,7 +80,9 @@ export class Picture {
     const { boxes, interactions } = this.scene;
     const { box, link, planned } = this.chosen;
     const everything = box === undefined && link === undefined && !planned;
-    const links = planned ? [planned] : interactions.filter((one, at) => everything || at === link || one.person === box || one.object === box);
+    const links = planned
+      ? [planned]
+      : interactions.filter((one, at) => everything || at === link || one.person === box || one.object === box);
     const inks = new Map(links.map((one) => [one.object, colourOf(one.person)]));
     const doing = grouped(links, (one) => one.person);
     const captions = new Captions(pen, this.canvas.clientWidth);
@@ -79,15 +92,23 @@ export class Picture {
       pen.globalAlpha = involved || everything ? 1 : 0.45;
       stroke(pen, ink, involved ? 2.5 : 1.25, cornersOf(own), one.suggested);
       pen.globalAlpha = 1;
-      const verbs = doing.size > CROWD ? [] : [...new Set((doing.get(at) ?? []).map((deed) => spoken(deed.verb)))].filter(Boolean);
+      const verbs =
+        doing.size > CROWD ? [] : [...new Set((doing.get(at) ?? []).map((deed) => spoken(deed.verb)))].filter(Boolean);
       const lines = [nameOf(this.scene, at), ...(verbs.length ? [verbs.join(", ")] : [])];
       // An object is often on its person, whom a name above it would cover.
       const under = [own[0], Math.min(own[3] + 22, this.canvas.clientHeight)];
       const inSight = own[2] > 0 && own[3] > 0 && own[0] < this.canvas.clientWidth;
-      if (inSight && (involved || (everything && boxes.length <= 3 * CROWD))) captions.add(lines, isPerson(one) ? own : under, ink);
+      if (inSight && (involved || (everything && boxes.length <= 3 * CROWD)))
+        captions.add(lines, isPerson(one) ? own : under, ink);
     }
     for (const { person, object, suggested } of links.filter((one) => one.object !== null)) {
-      stroke(pen, colourOf(person), 2, [person, object].map((at) => centreOf(onScreen(boxes[at].box))), suggested);
+      stroke(
+        pen,
+        colourOf(person),
+        2,
+        [person, object].map((at) => centreOf(onScreen(boxes[at].box))),
+        suggested,
+      );
     }
     captions.draw();
   }

@@ -1,7 +1,8 @@
 // Small parts that both sections are made of.
 import { byId, element } from "../report/format.js";
 
-export const button = (className, onclick, ...children) => element("button", { type: "button", className, onclick }, ...children);
+export const button = (className, onclick, ...children) =>
+  element("button", { type: "button", className, onclick }, ...children);
 export const span = (className, ...children) => element("span", { className }, ...children);
 export const key = (name) => element("kbd", { ariaHidden: "true" }, name);
 export const sentence = (text) => (/^[a-z]+ /.test(text) ? text[0].toUpperCase() + text.slice(1) : text);
@@ -9,7 +10,8 @@ export const sentence = (text) => (/^[a-z]+ /.test(text) ? text[0].toUpperCase()
 export const icon = (sign, title, onclick, more = {}) =>
   Object.assign(button("icon", onclick, sign), { title, ariaLabel: title }, more);
 
-export const chip = (text, remove) => Object.assign(button("tag", remove, `${text} ×`), { ariaLabel: `Remove ${text}` });
+export const chip = (text, remove) =>
+  Object.assign(button("tag", remove, `${text} ×`), { ariaLabel: `Remove ${text}` });
 
 // A row of a list: a button across it, and then any small `tools`.
 export function entry({ tag = "li", kind = "", current = false, title = "", choose, tools = [] }, ...children) {
@@ -36,7 +38,9 @@ export function showState(box, text, retry) {
 // Across the top of the page, until it is dismissed or `complain()` has nothing to say.
 export function complain(text) {
   byId("trouble").hidden = !text;
-  byId("trouble").replaceChildren(...(text ? [span("", sentence(text)), button("button push", () => complain(), "Dismiss")] : []));
+  byId("trouble").replaceChildren(
+    ...(text ? [span("", sentence(text)), button("button push", () => complain(), "Dismiss")] : []),
+  );
 }
 
 // Gives the place of the choice that was made, or -1 after Escape.

@@ -1,10 +1,19 @@
 // Lines and captions on a canvas.
-export const cornersOf = ([x1, y1, x2, y2]) => [[x1, y1], [x2, y1], [x2, y2], [x1, y2], [x1, y1]];
+export const cornersOf = ([x1, y1, x2, y2]) => [
+  [x1, y1],
+  [x2, y1],
+  [x2, y2],
+  [x1, y2],
+  [x1, y1],
+];
 export const centreOf = ([x1, y1, x2, y2]) => [(x1 + x2) / 2, (y1 + y2) / 2];
 
 // An empty canvas as sharp as the screen, and its pen.
 export function cleared(canvas) {
-  Object.assign(canvas, { width: canvas.clientWidth * devicePixelRatio, height: canvas.clientHeight * devicePixelRatio });
+  Object.assign(canvas, {
+    width: canvas.clientWidth * devicePixelRatio,
+    height: canvas.clientHeight * devicePixelRatio,
+  });
   const pen = canvas.getContext("2d");
   pen.scale(devicePixelRatio, devicePixelRatio);
   return Object.assign(pen, { font: "600 12px system-ui, sans-serif", textBaseline: "middle" });
@@ -12,7 +21,10 @@ export function cleared(canvas) {
 
 // Between a picture's pixels and the canvas that it is fitted into. Zoomed, it shows `centre`.
 export function fitted(canvas, { width, height }, zoom = 1, centre = [width / 2, height / 2]) {
-  const [room, size] = [[canvas.clientWidth, canvas.clientHeight], [width, height]];
+  const [room, size] = [
+    [canvas.clientWidth, canvas.clientHeight],
+    [width, height],
+  ];
   const scale = zoom * Math.min(room[0] / width, room[1] / height);
   const origin = room.map((side, at) => {
     const spare = side - size[at] * scale;
@@ -20,7 +32,9 @@ export function fitted(canvas, { width, height }, zoom = 1, centre = [width / 2,
   });
   const pointed = ({ clientX, clientY }) => {
     const { left, top } = canvas.getBoundingClientRect();
-    return [clientX - left, clientY - top].map((value, at) => Math.max(0, Math.min(size[at], (value - origin[at]) / scale)));
+    return [clientX - left, clientY - top].map((value, at) =>
+      Math.max(0, Math.min(size[at], (value - origin[at]) / scale)),
+    );
   };
   return { scale, pointed, onScreen: (values) => values.map((value, at) => origin[at % 2] + value * scale) };
 }
@@ -28,7 +42,10 @@ export function fitted(canvas, { width, height }, zoom = 1, centre = [width / 2,
 export function stroke(pen, ink, width, points, dashed = false) {
   pen.beginPath();
   for (const [x, y] of points) pen.lineTo(x, y);
-  for (const [strokeStyle, lineWidth] of [["#0007", width + 2], [ink, width]]) {
+  for (const [strokeStyle, lineWidth] of [
+    ["#0007", width + 2],
+    [ink, width],
+  ]) {
     pen.setLineDash(dashed && strokeStyle === ink ? [7, 5] : []);
     Object.assign(pen, { strokeStyle, lineWidth, lineJoin: "round" }).stroke();
   }

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from whodoes.datasets.matching import resolved
-from whodoes.datasets.scenes import read_scenes
+from whodoes.datasets.scenes import composed, read_scenes
 from whodoes.errors import InputError
 from whodoes.outputs.results import Record
 from whodoes.server.review.sheets import Status, status_of
@@ -31,7 +31,7 @@ def _parsed(text: bytes) -> Record:
 
 
 def _verbs(record: Record) -> list[str]:
-    return [link["verb"].strip() for link in record.get("interactions", ())]
+    return [composed(link["verb"].strip()) for link in record.get("interactions", ())]
 
 
 class Lines:

@@ -6,6 +6,7 @@ from unicodedata import normalize
 
 from pydantic import BaseModel, Field
 
+from whodoes.datasets.scenes import composed
 from whodoes.errors import UsageError
 from whodoes.media.photo import read_photo
 from whodoes.outputs.results import Record
@@ -35,11 +36,11 @@ class Review:
         if labels is None and (folder / LABELS_FILE).is_symlink():
             raise UsageError(f"{folder / LABELS_FILE}: it is a link. Name the file with --labels.")
         self._labels = Labels(labels or folder / LABELS_FILE)
-        if not all(chosen := [normalize("NFC", verb.strip()) for verb in verbs]):
+        if not all(chosen := [composed(verb.strip()) for verb in verbs]):
             raise UsageError("--verb is empty. Give a verb, such as hold.")
         with self._labels.lines() as lines:
             self._passed_over = set(lines.uses) if chosen else set()
-        self._verbs = chosen or list(engine.detector.model.description.verbs)
+        self._verbs = chosen or list(engine.detector.terms.trained)
         self.suggestions = Suggestions(self.folder, engine, set(self.verbs))
 
     @property

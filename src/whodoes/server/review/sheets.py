@@ -4,9 +4,9 @@ import json
 from collections.abc import Collection
 from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import AfterValidator, BaseModel, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, BaseModel, Field, NonNegativeInt, model_validator
 
-from whodoes.datasets.scenes import Box, Name
+from whodoes.datasets.scenes import Box, Chance, Name, Side
 from whodoes.outputs.results import Record
 from whodoes.vocabulary import is_person
 
@@ -14,7 +14,7 @@ Status: TypeAlias = Literal["new", "started", "done"]
 
 
 class _Extra(BaseModel):
-    score: float | None = Field(default=None, ge=0, le=1)
+    score: Chance | None = None
     unlabelled: bool = False
 
 
@@ -50,8 +50,8 @@ class Sheet(BaseModel):
     """`verbs` were checked for everyone who is not `unlabelled`, once the photo is done."""
 
     status: Status
-    width: PositiveInt
-    height: PositiveInt
+    width: Side
+    height: Side
     boxes: list[SheetBox]
     interactions: list[SheetLink]
     verbs: list[Name] = []

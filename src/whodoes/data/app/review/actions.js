@@ -32,7 +32,8 @@ export class Actions {
   }
 
   checkVerbs() {
-    if (this.sheet.status !== "done" || this.desk.unchecked.length) this.desk.edit(edits.confirm(this.sheet, this.desk.verbs));
+    if (this.sheet.status !== "done" || this.desk.unchecked.length)
+      this.desk.edit(edits.confirm(this.sheet, this.desk.verbs));
   }
 
   step(by) {
@@ -74,9 +75,16 @@ export class Actions {
     const plan = (thing) => desk.preview({ planned: { person, verb: "", object: thing ?? null } });
     if (!people.length) return complain("Nobody has a box yet. Drag one around a person, or press P.");
     if (object === undefined && sheet.boxes[desk.chosen.box]?.person === false) object = desk.chosen.box;
-    person ??= people.length === 1 ? people[0].value : await pick("Who does it?", people, { onPoint: (box) => desk.preview({ box }) });
+    person ??=
+      people.length === 1
+        ? people[0].value
+        : await pick("Who does it?", people, { onPoint: (box) => desk.preview({ box }) });
     if (person !== undefined && object === undefined) {
-      const others = [...boxes.filter((one) => !people.includes(one)), { text: "No object", value: null }, ...people.filter((one) => one.value !== person)];
+      const others = [
+        ...boxes.filter((one) => !people.includes(one)),
+        { text: "No object", value: null },
+        ...people.filter((one) => one.value !== person),
+      ];
       object = await pick(`${nameOf(sheet, person)}, with what?`, others, { onPoint: plan });
     }
     if (person === undefined || object === undefined) return desk.preview(desk.chosen);
@@ -110,7 +118,9 @@ export class Actions {
     const { box } = sheet.boxes[desk.chosen.box] ?? {};
     if (!box) return;
     const by = way.map((sign) => (sign * NUDGE) / desk.picture.view.scale);
-    const far = [sheet.width, sheet.height].map((side, at) => Math.max(box[at] + 1, Math.min(side, box[at + 2] + by[at])));
+    const far = [sheet.width, sheet.height].map((side, at) =>
+      Math.max(box[at] + 1, Math.min(side, box[at + 2] + by[at])),
+    );
     const corners = resize ? [box[0], box[1], ...far] : shifted(box, by, sheet);
     desk.edit(edits.moveBox(sheet, desk.chosen.box, corners), desk.chosen, `nudge ${desk.chosen.box}`);
   }
@@ -129,7 +139,11 @@ export class Actions {
   async pickLabel(sheet) {
     const { labels } = this.desk;
     const known = new Set(["person", ...labels, ...sheet.boxes.map((one) => one.label), ...data.objects.toSorted()]);
-    const label = await pick("What is in the box?", [...known].map((value) => ({ text: value, value })), { invent: (typed) => `Add “${typed}” as a new object` });
+    const label = await pick(
+      "What is in the box?",
+      [...known].map((value) => ({ text: value, value })),
+      { invent: (typed) => `Add “${typed}” as a new object` },
+    );
     if (label) labels.add(label);
     return label;
   }

@@ -13,11 +13,29 @@ const AHEAD = 3;
 
 export class Desk {
   constructor(overview) {
-    Object.assign(this, { labelsFile: overview.labels, knownVerbs: overview.verbs, invented: new Set(), addedVerbs: new Map(), labels: new Set() });
-    Object.assign(this, { sheet: null, chosen: {}, past: [], future: [], images: new Map(), nextPhoto: latest(), warming: false });
+    Object.assign(this, {
+      labelsFile: overview.labels,
+      knownVerbs: overview.verbs,
+      invented: new Set(),
+      addedVerbs: new Map(),
+      labels: new Set(),
+    });
+    Object.assign(this, {
+      sheet: null,
+      chosen: {},
+      past: [],
+      future: [],
+      images: new Map(),
+      nextPhoto: latest(),
+      warming: false,
+    });
     this.picture = new Picture(byId("sheet"));
     this.actions = new Actions(this);
-    this.queue = new Queue(overview, (photo) => this.open(photo), (why) => this.clear(why));
+    this.queue = new Queue(
+      overview,
+      (photo) => this.open(photo),
+      (why) => this.clear(why),
+    );
     this.store = new Store({
       change: () => this.showSaving(),
       replaced: (name) => this.forget(name),
@@ -76,7 +94,9 @@ export class Desk {
     if (this.warming) return;
     this.warming = true;
     for (let photo; (photo = this.queue.upcoming(AHEAD).find((one) => !one.warm)); photo.warm = true) {
-      await Promise.all([call("review/sheet", { photo: photo.name }), this.imageOf(photo)]).catch(() => this.images.delete(photo));
+      await Promise.all([call("review/sheet", { photo: photo.name }), this.imageOf(photo)]).catch(() =>
+        this.images.delete(photo),
+      );
     }
     this.warming = false;
   }
@@ -128,7 +148,10 @@ export class Desk {
   put(photo, sheet, chosen) {
     photo.status = sheet.status;
     const used = sheet.interactions.map((link) => link.verb);
-    this.addedVerbs.set(photo, used.filter((verb) => this.invented.has(verb)));
+    this.addedVerbs.set(
+      photo,
+      used.filter((verb) => this.invented.has(verb)),
+    );
     this.store.write(photo.name, sheet);
     if (photo !== this.queue.current || !this.sheet) return this.open(photo);
     Object.assign(this, { sheet, chosen });
@@ -143,8 +166,15 @@ export class Desk {
   async keepsOurs(name) {
     // A question that is open belongs to a sheet that may be about to go.
     byId("picker").dispatchEvent(new Event("cancel"));
-    const why = element("p", {}, `${name} was edited in another tab or program after you opened it here. Your edit is not saved yet.`);
-    const choice = await decide("This photo was changed elsewhere", why, ["Replace theirs with mine", "Load their version"]);
+    const why = element(
+      "p",
+      {},
+      `${name} was edited in another tab or program after you opened it here. Your edit is not saved yet.`,
+    );
+    const choice = await decide("This photo was changed elsewhere", why, [
+      "Replace theirs with mine",
+      "Load their version",
+    ]);
     return choice < 0 ? this.keepsOurs(name) : choice === 0;
   }
 
@@ -159,14 +189,19 @@ export class Desk {
     const { unsaved, problem } = this.store;
     byId("saved").textContent = problem ? "Not saved" : unsaved.size ? "Saving…" : "Saved";
     byId("saved").title = this.labelsFile;
-    if (problem !== (this.problem ?? null)) complain(problem && `Your edits are not saved yet. Keep this tab open: it keeps trying. ${problem}`);
+    if (problem !== (this.problem ?? null))
+      complain(problem && `Your edits are not saved yet. Keep this tab open: it keeps trying. ${problem}`);
     this.problem = problem;
   }
 
   draw(reveal = false) {
     const { sheet, queue } = this;
     byId("photo-name").textContent = byId("photo-name").title = queue.current.name;
-    Object.assign(byId("status"), { hidden: !sheet, textContent: STATUSES[sheet?.status], className: `tag ${sheet?.status}` });
+    Object.assign(byId("status"), {
+      hidden: !sheet,
+      textContent: STATUSES[sheet?.status],
+      className: `tag ${sheet?.status}`,
+    });
     byId("previous").disabled = !queue.neighbour(-1);
     byId("next").disabled = !queue.neighbour(1);
     if (sheet) this.preview(this.chosen);

@@ -20,7 +20,9 @@ function agree(sheet, link) {
 }
 
 export const accept = (sheet, { box, link }) =>
-  edited(sheet, (copy) => (link === undefined ? (copy.boxes[box].suggested = false) : agree(copy, copy.interactions[link])));
+  edited(sheet, (copy) =>
+    link === undefined ? (copy.boxes[box].suggested = false) : agree(copy, copy.interactions[link]),
+  );
 
 export const remove = (sheet, { box, link }) =>
   edited(sheet, (copy) => {
@@ -47,7 +49,8 @@ export const findLink = (sheet, wanted) => sheet.interactions.findIndex((one) =>
 export const addBox = (sheet, label, box) =>
   edited(sheet, (copy) => copy.boxes.push({ label, box: rounded(box), person: namesPerson(label), suggested: false }));
 
-export const moveBox = (sheet, at, box) => edited(sheet, (copy) => Object.assign(copy.boxes[at], { box: rounded(box), suggested: false }));
+export const moveBox = (sheet, at, box) =>
+  edited(sheet, (copy) => Object.assign(copy.boxes[at], { box: rounded(box), suggested: false }));
 
 // What is no longer a person does nothing.
 export const relabel = (sheet, at, label) =>

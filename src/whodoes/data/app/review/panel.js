@@ -8,7 +8,9 @@ export const isChosen = (one, chosen) => one.box === chosen.box && one.link === 
 // In the order of the rows, each as { box } or { link }.
 export function entriesOf({ boxes, interactions }) {
   const doing = grouped(interactions.keys(), (link) => interactions[link].person);
-  const [people, things] = [true, false].map((person) => [...boxes.keys()].filter((box) => boxes[box].person === person));
+  const [people, things] = [true, false].map((person) =>
+    [...boxes.keys()].filter((box) => boxes[box].person === person),
+  );
   return [...people, ...things].flatMap((box) => [{ box }, ...(doing.get(box) ?? []).map((link) => ({ link }))]);
 }
 
@@ -37,14 +39,34 @@ function verdict(desk) {
   const primary = (text) => button("button primary", () => actions.confirm(), `${text} `, key("Enter"));
   if (sheet.status !== "done") {
     const list = () => decide("The verbs under review", element("p", {}, names(verbs)), ["Close"]);
-    const link = Object.assign(button("", list, element("u", {}, counted(verbs.length, "verb"))), { title: names(verbs) });
-    return [element("p", { className: "muted small" }, "Confirming says that all this is right, and that these people do no other of the ", link, "."), primary("Confirm and go on")];
+    const link = Object.assign(button("", list, element("u", {}, counted(verbs.length, "verb"))), {
+      title: names(verbs),
+    });
+    return [
+      element(
+        "p",
+        { className: "muted small" },
+        "Confirming says that all this is right, and that these people do no other of the ",
+        link,
+        ".",
+      ),
+      primary("Confirm and go on"),
+    ];
   }
   const check = button("button", () => actions.checkVerbs(), "I have checked these too ", key("C"));
-  const some = unchecked.length > 8 ? `${names(unchecked.slice(0, 8))} and ${unchecked.length - 8} more` : names(unchecked);
-  const notice = element("div", { className: "notice small", title: names(unchecked) }, `Not checked in this photo: ${some}.`, check);
+  const some =
+    unchecked.length > 8 ? `${names(unchecked.slice(0, 8))} and ${unchecked.length - 8} more` : names(unchecked);
+  const notice = element(
+    "div",
+    { className: "notice small", title: names(unchecked) },
+    `Not checked in this photo: ${some}.`,
+    check,
+  );
   const path = /^[\w./-]+$/.test(labelsFile) ? labelsFile : `"${labelsFile}"`;
-  const finished = [element("strong", {}, "Every photo is confirmed. To train on them:"), element("code", {}, `whodoes train interactions ${path} --out my-model`)];
+  const finished = [
+    element("strong", {}, "Every photo is confirmed. To train on them:"),
+    element("code", {}, `whodoes train interactions ${path} --out my-model`),
+  ];
   return [...(unchecked.length ? [notice] : []), ...(desk.queue.upcoming(1).length ? [primary("Go on")] : finished)];
 }
 
@@ -56,8 +78,10 @@ export function drawPanel(desk) {
     const entries = entriesOf(sheet);
     const firstThing = entries.find((one) => sheet.boxes[one.box]?.person === false);
     list.append(element("h2", {}, "People"));
-    if (entries[0] === firstThing) list.append(element("p", { className: "empty" }, "Nobody has a box. Drag one around each person."));
-    for (const one of entries) list.append(...(one === firstThing ? [element("h2", {}, "Objects")] : []), row(desk, one));
+    if (entries[0] === firstThing)
+      list.append(element("p", { className: "empty" }, "Nobody has a box. Drag one around each person."));
+    for (const one of entries)
+      list.append(...(one === firstThing ? [element("h2", {}, "Objects")] : []), row(desk, one));
   });
   byId("entries").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
 }

@@ -19,16 +19,27 @@ export function pick(title, options, { invent, onPoint = () => {} } = {}) {
 
   function filter() {
     const typed = input.value.trim().replace(/\s+/g, " ").normalize("NFC").toWellFormed();
-    const fit = ({ text }) => [plain(text) === plain(typed), plain(text).startsWith(plain(typed)), plain(text).includes(plain(typed))].indexOf(true);
+    const fit = ({ text }) =>
+      [plain(text) === plain(typed), plain(text).startsWith(plain(typed)), plain(text).includes(plain(typed))].indexOf(
+        true,
+      );
     shown = options.filter((one) => fit(one) >= 0).sort((a, b) => fit(a) - fit(b));
     if (invent && typed && !shown.some((one) => fit(one) === 0)) shown.push({ text: invent(typed), value: typed });
-    list.replaceChildren(...shown.map((one, k) => element("li", { id: `option-${k}`, role: "option", onclick: () => finish(one.value) }, one.text)));
+    list.replaceChildren(
+      ...shown.map((one, k) =>
+        element("li", { id: `option-${k}`, role: "option", onclick: () => finish(one.value) }, one.text),
+      ),
+    );
     point(0);
   }
 
   input.oninput = filter;
   input.onkeydown = (event) => {
-    const acts = { ArrowDown: () => point(at + 1), ArrowUp: () => point(at - 1), Enter: () => shown[at] && finish(shown[at].value) };
+    const acts = {
+      ArrowDown: () => point(at + 1),
+      ArrowUp: () => point(at - 1),
+      Enter: () => shown[at] && finish(shown[at].value),
+    };
     if (!acts[event.key] || event.isComposing) return;
     event.preventDefault();
     acts[event.key]();

@@ -37,7 +37,8 @@ export class Pointer {
     const near = ([x, y]) => Math.hypot(x - point[0], y - point[1]) * view.scale <= GRIP;
     const corners = cornersOf(found.box);
     const corner = corners.findIndex(near);
-    if (corner >= 0) return { does: "resize", anchor: corners[(corner + 2) % 4], cursor: corner % 2 ? "nesw-resize" : "nwse-resize" };
+    if (corner >= 0)
+      return { does: "resize", anchor: corners[(corner + 2) % 4], cursor: corner % 2 ? "nesw-resize" : "nwse-resize" };
     if (found.person && near(centreOf(found.box))) return { does: "link", cursor: "grab" };
     const inside = this.picture.boxAt(point, (at) => at === chosen.box) !== undefined;
     return inside ? { does: "move", cursor: "move" } : { does: "draw", cursor: "crosshair" };

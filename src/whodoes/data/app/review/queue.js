@@ -15,7 +15,15 @@ export class Queue {
   // `open` shows a photo, and `wait` says why none can be shown yet.
   constructor({ photos, statuses }, open, wait) {
     this.photos = photos.map((name, at) => ({ name, status: statuses[at], doubt: null }));
-    Object.assign(this, { open, wait, order: [...this.photos], current: null, box: byId("queue"), polling: false, awaited: false });
+    Object.assign(this, {
+      open,
+      wait,
+      order: [...this.photos],
+      current: null,
+      box: byId("queue"),
+      polling: false,
+      awaited: false,
+    });
     this.byName = new Map(this.photos.map((photo) => [photo.name, photo]));
     this.box.onscroll = () => this.drawRows();
     new ResizeObserver(() => this.drawRows()).observe(this.box);
@@ -38,7 +46,9 @@ export class Queue {
   // The next photos that still need work, going round to the first.
   upcoming(count) {
     const at = this.order.indexOf(this.current);
-    return [...this.order.slice(at + 1), ...this.order.slice(0, Math.max(at, 0))].filter((one) => one.status !== "done").slice(0, count);
+    return [...this.order.slice(at + 1), ...this.order.slice(0, Math.max(at, 0))]
+      .filter((one) => one.status !== "done")
+      .slice(0, count);
   }
 
   // With `stay`, the walk goes on from the photo that is open.
@@ -64,7 +74,9 @@ export class Queue {
     for (const [at, photo] of this.photos.entries()) photo.doubt = doubts[at];
     const open = this.photos.filter((one) => one.status !== "done");
     const left = open.filter((one) => one.doubt === null).length;
-    byId("ranking").textContent = left ? `${number(open.length - left)} of ${number(open.length)} ranked so far` : "All ranked";
+    byId("ranking").textContent = left
+      ? `${number(open.length - left)} of ${number(open.length)} ranked so far`
+      : "All ranked";
     if (left && open.length - left < (this.awaited ? ENOUGH_RANKED : 1)) return left;
     const walked = this.awaited ? [] : this.order.slice(0, this.order.indexOf(this.current) + 1);
     const worth = (one) => (one.status === "done" ? -3 : (one.doubt ?? -0.5));
@@ -76,7 +88,8 @@ export class Queue {
 
   // Takes in what other tabs have done.
   refresh({ photos, statuses }, isUnsaved) {
-    for (const [at, name] of photos.entries()) if (this.byName.has(name) && !isUnsaved(name)) this.byName.get(name).status = statuses[at];
+    for (const [at, name] of photos.entries())
+      if (this.byName.has(name) && !isUnsaved(name)) this.byName.get(name).status = statuses[at];
     this.draw();
   }
 
@@ -88,15 +101,25 @@ export class Queue {
     this.listed = words ? this.order.filter((one) => one.name.toLowerCase().includes(words)) : this.order;
     this.drawRows();
     const [top, { scrollTop, clientHeight }] = [ROW * this.listed.indexOf(this.current), this.box];
-    if (reveal && top >= 0 && (top < scrollTop || top + 2 * ROW > scrollTop + clientHeight)) this.box.scrollTop = top - clientHeight / 3;
+    if (reveal && top >= 0 && (top < scrollTop || top + 2 * ROW > scrollTop + clientHeight))
+      this.box.scrollTop = top - clientHeight / 3;
   }
 
   drawRows() {
     const { box, listed = [] } = this;
     const first = Math.floor(box.scrollTop / ROW);
     const rows = listed.slice(first, first + Math.ceil(box.clientHeight / ROW) + 1).map((photo, at) => {
-      const options = { tag: "div", current: photo === this.current, title: `${photo.name}: ${STATUSES[photo.status]}`, choose: () => this.open(photo) };
-      const row = entry(options, span(`mark ${photo.status}`, MARKS[photo.status]), span("words", photo.name.split("/").at(-1)));
+      const options = {
+        tag: "div",
+        current: photo === this.current,
+        title: `${photo.name}: ${STATUSES[photo.status]}`,
+        choose: () => this.open(photo),
+      };
+      const row = entry(
+        options,
+        span(`mark ${photo.status}`, MARKS[photo.status]),
+        span("words", photo.name.split("/").at(-1)),
+      );
       row.style.top = `${(first + at) * ROW}px`;
       // The arrow keys and the search reach every photo, so Tab need not stop at each.
       row.firstChild.tabIndex = -1;

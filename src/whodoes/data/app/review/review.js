@@ -13,7 +13,10 @@ export async function startReview() {
   byId("desk").hidden = false;
   bindKeys(desk);
   // While the next photo loads, the last one is still on the screen.
-  const loaded = (act) => (...values) => desk.sheet && act(...values);
+  const loaded =
+    (act) =>
+    (...values) =>
+      desk.sheet && act(...values);
   new Pointer(desk.picture, {
     choose: loaded((box) => desk.choose({ box })),
     draw: loaded((corners) => actions.addBox(undefined, corners)),

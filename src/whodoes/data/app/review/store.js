@@ -8,7 +8,14 @@ export class Store {
   // `on` hears of a `change`, of a sheet `replaced` elsewhere, of a `conflict`, where it says
   // whether ours stands, and of an edit `dropped` after one.
   constructor(on) {
-    Object.assign(this, { on, versions: new Map(), unsaved: new Map(), acknowledged: 0, sending: false, problem: null });
+    Object.assign(this, {
+      on,
+      versions: new Map(),
+      unsaved: new Map(),
+      acknowledged: 0,
+      sending: false,
+      problem: null,
+    });
     addEventListener("beforeunload", (event) => this.unsaved.size && event.preventDefault());
   }
 
@@ -31,7 +38,10 @@ export class Store {
     this.on.change();
     if (this.sending) return;
     for (this.sending = true; this.unsaved.size; this.on.change()) {
-      this.problem = await this.send(...this.unsaved.entries().next().value).then(() => null, (error) => error.message);
+      this.problem = await this.send(...this.unsaved.entries().next().value).then(
+        () => null,
+        (error) => error.message,
+      );
       if (this.problem) {
         this.on.change();
         await pause(RETRY_SECONDS);
@@ -43,7 +53,11 @@ export class Store {
   async send(name, sheet) {
     const body = JSON.stringify({ version: this.versions.get(name), sheet });
     try {
-      const { version } = await call("review/sheet", { photo: name }, { method: "PUT", body, headers: { "Content-Type": "application/json" } });
+      const { version } = await call(
+        "review/sheet",
+        { photo: name },
+        { method: "PUT", body, headers: { "Content-Type": "application/json" } },
+      );
       this.versions.set(name, version);
       this.acknowledged++;
       if (this.unsaved.get(name) === sheet) this.unsaved.delete(name);

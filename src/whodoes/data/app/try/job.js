@@ -5,8 +5,18 @@ const POLL_SECONDS = 0.4;
 
 export class Job {
   constructor({ path, query, id }, changed) {
-    Object.assign(this, { path, query, id, changed, status: { state: "queued", ahead: 0 }, overlay: null, dropped: false });
-    this.ended = this.follow().catch((error) => (this.status = { ...this.status, state: "failed", error: error.message }));
+    Object.assign(this, {
+      path,
+      query,
+      id,
+      changed,
+      status: { state: "queued", ahead: 0 },
+      overlay: null,
+      dropped: false,
+    });
+    this.ended = this.follow().catch(
+      (error) => (this.status = { ...this.status, state: "failed", error: error.message }),
+    );
     this.ended.then(changed);
   }
 

@@ -32,8 +32,19 @@ export class PhotoView {
     if (photo.current && photo.error) showState(byId("photo-state"), photo.error, () => photo.retry());
     else showState(byId("photo-state"), !photo.current && waiting);
     this.showList(photo.record);
-    const all = { title: counted(ids.length, "photo"), stem: "results", path: "photos/results", query: { ...question, photo: ids } };
-    const drawing = { title: "Drawing", stem: `${stemOf(photo.name)}-drawn`, path: `photos/${photo.id}/drawing`, query: question, formats: ["jpg"] };
+    const all = {
+      title: counted(ids.length, "photo"),
+      stem: "results",
+      path: "photos/results",
+      query: { ...question, photo: ids },
+    };
+    const drawing = {
+      title: "Drawing",
+      stem: `${stemOf(photo.name)}-drawn`,
+      path: `photos/${photo.id}/drawing`,
+      query: question,
+      formats: ["jpg"],
+    };
     showDownloads(photo.current && photo.record ? [all, drawing] : []);
   }
 
@@ -43,10 +54,17 @@ export class PhotoView {
     const row = ([at, link]) => {
       const choose = () => this.choose(at === this.link ? undefined : at);
       const words = span("words", deedOf(record, link), element("small", {}, nameOf(record, link.person)));
-      return entry({ current: at === this.link, title: deedOf(record, link), choose }, dot(link.person), words, span("muted", link.score.toFixed(2)));
+      return entry(
+        { current: at === this.link, title: deedOf(record, link), choose },
+        dot(link.person),
+        words,
+        span("muted", link.score.toFixed(2)),
+      );
     };
     const people = record.boxes.some((one) => one.label === "person");
-    const whyNone = people ? "Nothing reaches the minimum score. Lower it to see less certain guesses." : "Nobody was found in this photo.";
+    const whyNone = people
+      ? "Nothing reaches the minimum score. Lower it to see less certain guesses."
+      : "Nobody was found in this photo.";
     showResults(counted(links.length, "interaction"), links, row, whyNone);
     if (links.length && !question.ask.length) byId("count").append(span("muted small", " · choose one to see why"));
   }
@@ -66,7 +84,8 @@ export class PhotoView {
     this.changed();
     byId("why").hidden = link === undefined || question.ask.length > 0 || !this.photo.current;
     if (byId("why").hidden) return;
-    byId("why-title").textContent = `Where the model looked for “${deedOf(this.record, this.record.interactions[link])}”`;
+    byId("why-title").textContent =
+      `Where the model looked for “${deedOf(this.record, this.record.interactions[link])}”`;
     maps.replaceChildren(span("muted", "Working it out…"));
     try {
       const answer = await request(`photos/${this.id}/explanation`, { ...question, interaction: link }, { signal });

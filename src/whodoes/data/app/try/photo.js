@@ -9,7 +9,7 @@ const waiting = new Set();
 let running = 0;
 
 async function work() {
-  for (running++; waiting.size; ) {
+  for (running++; waiting.size;) {
     const [photo] = waiting;
     await photo.load();
   }
@@ -20,7 +20,16 @@ export class Photo {
   kind = "photo";
 
   constructor({ id, name }, changed, file) {
-    Object.assign(this, { id, name, changed, file, record: null, error: null, answered: null, removal: new AbortController() });
+    Object.assign(this, {
+      id,
+      name,
+      changed,
+      file,
+      record: null,
+      error: null,
+      answered: null,
+      removal: new AbortController(),
+    });
   }
 
   get memory() {
@@ -57,7 +66,12 @@ export class Photo {
       try {
         this.id ??= (await upload("photos", this.file, signal)).id;
         Object.assign(this, { record: await call(`photos/${this.id}`, asked, { signal }), error: null });
-        this.thumbnail ??= element("img", { className: "thumbnail", alt: "", loading: "lazy", src: address(`photos/${this.id}/picture`, { small: true }) });
+        this.thumbnail ??= element("img", {
+          className: "thumbnail",
+          alt: "",
+          loading: "lazy",
+          src: address(`photos/${this.id}/picture`, { small: true }),
+        });
       } catch (error) {
         // An upload that has expired is sent again, if the page still has the file.
         if (error.status === 404 && this.file && this.id) {

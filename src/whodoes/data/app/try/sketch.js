@@ -68,8 +68,14 @@ export class Sketch {
   onKey(event) {
     const size = [this.source.width, this.source.height];
     const step = Math.max(...size) / (event.shiftKey ? 320 : 40);
-    const move = (way) => (this.cursor = this.cursor.map((value, at) => Math.max(0, Math.min(size[at], value + way[at] * step))));
-    const acts = { " ": () => this.mark(this.cursor), Enter: () => this.finish(), Escape: () => this.end(null), Backspace: () => this.points.pop() };
+    const move = (way) =>
+      (this.cursor = this.cursor.map((value, at) => Math.max(0, Math.min(size[at], value + way[at] * step))));
+    const acts = {
+      " ": () => this.mark(this.cursor),
+      Enter: () => this.finish(),
+      Escape: () => this.end(null),
+      Backspace: () => this.points.pop(),
+    };
     const act = ARROWS[event.key] ? () => move(ARROWS[event.key]) : acts[event.key];
     if (!act) return;
     event.preventDefault();
@@ -82,8 +88,14 @@ export class Sketch {
     const [pen, { onScreen }, { points, cursor }] = [cleared(this.canvas), this.view, this];
     const [x, y] = onScreen(cursor);
     byId("sketch-done").disabled = points.length < 3;
-    stroke(pen, "#fff", 1, [[x - 10, y], [x + 10, y]]);
-    stroke(pen, "#fff", 1, [[x, y - 10], [x, y + 10]]);
+    stroke(pen, "#fff", 1, [
+      [x - 10, y],
+      [x + 10, y],
+    ]);
+    stroke(pen, "#fff", 1, [
+      [x, y - 10],
+      [x, y + 10],
+    ]);
     if (!points.length) return;
     const outline = this.shape === "box" ? cornersOf(boxBetween(points[0], cursor)) : [...points, cursor, points[0]];
     stroke(pen, INK, 2, outline.map(onScreen));

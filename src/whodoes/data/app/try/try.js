@@ -17,13 +17,16 @@ const size = (bytes) => (bytes >= 1e9 ? `${bytes / 1e9} GB` : `${bytes / 1e6} MB
 
 // A GIF is taken for a photo, and a name that says nothing goes by the browser's guess.
 function kindOf(file) {
-  const known = Object.keys(KINDS).find((kind) => data[kind].suffixes.some((end) => file.name.toLowerCase().endsWith(end)));
+  const known = Object.keys(KINDS).find((kind) =>
+    data[kind].suffixes.some((end) => file.name.toLowerCase().endsWith(end)),
+  );
   return known ?? { image: "photo", video: "video" }[file.type.split("/")[0]];
 }
 
 function whyNot(file, kind) {
   if (!kind) return "not a photo or a video. To go through a folder, run whodoes serve FOLDER.";
-  if (file.size > data[kind].bytes) return `over the limit of ${size(data[kind].bytes)}. Give it to the whodoes command instead.`;
+  if (file.size > data[kind].bytes)
+    return `over the limit of ${size(data[kind].bytes)}. Give it to the whodoes command instead.`;
   return state.files.length >= MAX_FILES && `this page holds ${MAX_FILES} files. Remove some, or use whodoes detect.`;
 }
 
@@ -71,7 +74,13 @@ function draw() {
 function row(file) {
   const look = file.thumbnail ?? span("thumbnail muted", file.error ? "!" : file.kind === "video" ? "▶" : "");
   const tools = [icon("×", `Remove ${file.name}`, () => remove(file))];
-  const options = { kind: file.error ? "failed" : "", current: file === state.shown, title: file.name, choose: () => show(file), tools };
+  const options = {
+    kind: file.error ? "failed" : "",
+    current: file === state.shown,
+    title: file.name,
+    choose: () => show(file),
+    tools,
+  };
   return entry(options, look, span("words", file.name, element("small", {}, file.summary)));
 }
 
@@ -86,7 +95,8 @@ export function startTry() {
     for (const file of state.files) file.update(file === state.shown);
     changed();
   });
-  byId("limits").textContent = `Photos up to ${size(data.photo.bytes)}, videos up to ${size(data.video.bytes)}. They go only to the computer that runs whodoes.`;
+  byId("limits").textContent =
+    `Photos up to ${size(data.photo.bytes)}, videos up to ${size(data.video.bytes)}. They go only to the computer that runs whodoes.`;
   const chooser = byId("chooser");
   byId("choose").onclick = byId("add").onclick = () => chooser.click();
   chooser.onchange = () => (add([...chooser.files]), (chooser.value = ""));

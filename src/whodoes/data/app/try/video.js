@@ -8,13 +8,33 @@ export class Video {
   kind = "video";
 
   constructor({ id, name, zones = [], mode = "events", jobs = {} }, changed, file) {
-    Object.assign(this, { id, name, zones, mode, changed, file, about: null, error: null, sent: 0, removal: new AbortController() });
+    Object.assign(this, {
+      id,
+      name,
+      zones,
+      mode,
+      changed,
+      file,
+      about: null,
+      error: null,
+      sent: 0,
+      removal: new AbortController(),
+    });
     this.jobs = Object.fromEntries(Object.entries(jobs).map(([kind, memory]) => [kind, new Job(memory, changed)]));
   }
 
   get memory() {
-    const jobs = Object.entries(this.jobs).filter(([, job]) => job.id).map(([kind, job]) => [kind, job.memory]);
-    return { kind: this.kind, id: this.id, name: this.name, zones: this.zones, mode: this.mode, jobs: Object.fromEntries(jobs) };
+    const jobs = Object.entries(this.jobs)
+      .filter(([, job]) => job.id)
+      .map(([kind, job]) => [kind, job.memory]);
+    return {
+      kind: this.kind,
+      id: this.id,
+      name: this.name,
+      zones: this.zones,
+      mode: this.mode,
+      jobs: Object.fromEntries(jobs),
+    };
   }
 
   get summary() {
@@ -37,7 +57,9 @@ export class Video {
   async arrive() {
     const onShare = (sent) => ((this.sent = sent), this.changed());
     try {
-      this.about = await (this.id ? call(`videos/${this.id}`) : upload("videos", this.file, this.removal.signal, onShare));
+      this.about = await (this.id
+        ? call(`videos/${this.id}`)
+        : upload("videos", this.file, this.removal.signal, onShare));
       this.id = this.about.id;
     } catch (error) {
       this.error = error.name === "AbortError" ? "The upload was cancelled." : error.message;
@@ -61,7 +83,12 @@ export class Video {
 
   // Runs the job on show again, after sending the file again if the server has lost it.
   async retry() {
-    const kept = this.about && (await call(`videos/${this.id}`).then(() => true, () => false));
+    const kept =
+      this.about &&
+      (await call(`videos/${this.id}`).then(
+        () => true,
+        () => false,
+      ));
     if (!this.jobs.playback?.active) {
       delete this.jobs.playback;
       this.converting = false;
@@ -69,7 +96,16 @@ export class Video {
     if (kept) this.start(this.mode, this.jobs[this.mode].query);
     else {
       const id = this.file ? undefined : this.id;
-      Object.assign(this, { id, about: null, error: null, sent: 0, jobs: {}, mode: "events", arriving: null, removal: new AbortController() });
+      Object.assign(this, {
+        id,
+        about: null,
+        error: null,
+        sent: 0,
+        jobs: {},
+        mode: "events",
+        arriving: null,
+        removal: new AbortController(),
+      });
     }
     this.changed();
     this.update(true);
