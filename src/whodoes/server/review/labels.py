@@ -55,7 +55,7 @@ class Labels:
         """The version, and the sheet if there is one. `size` is for a line that states none."""
         with self.lines() as lines:
             line = lines.by_photo.get(resolved(photo))
-            version, draft, verbs = self._version(line), self._draft(line), list(lines.uses)
+            version, draft, verbs = self._version(line), self._draft(line), list(lines.mentions)
         if line is None or line.status == "new":
             return version, None
         if draft:
@@ -112,7 +112,7 @@ class Labels:
             return UNTOUCHED
         record = line.record
         if not line.lists_verbs and line.status != "new":
-            record["verbs"] = sorted(self._lines.uses)
+            record["verbs"] = sorted(self._lines.mentions)
         content = json.dumps(record, sort_keys=True).encode() + self._draft(line)
         return hashlib.sha256(content).hexdigest()[:16]
 

@@ -34,12 +34,19 @@ def _verbs(record: Record) -> list[str]:
     return [composed(link["verb"].strip()) for link in record.get("interactions", ())]
 
 
+def _mentions(record: Record) -> list[str]:
+    return [*_verbs(record), *(composed(verb.strip()) for verb in record.get("verbs") or ())]
+
+
 class Lines:
-    """By each photo's resolved path. `uses` counts each verb's interactions."""
+    """By each photo's resolved path.
+
+    `uses` counts each verb's interactions. `mentions` also counts the lines that checked it.
+    """
 
     def __init__(self, path: Path) -> None:
         self.by_photo, self.uses, self._head = dict[str, Line](), Counter[str](), b""
-        self._ending = b"\n"
+        self.mentions, self._ending = Counter[str](), b"\n"
         if not path.exists():
             return
         content = path.read_bytes()
@@ -57,7 +64,8 @@ class Lines:
             texts[-1] += self._ending
         self._head, *texts = texts
         for text in texts:
-            self.uses.update(_verbs(_parsed(text)))
+            self.uses.update(_verbs(record := _parsed(text)))
+            self.mentions.update(_mentions(record))
         for photo, text in zip(photos, texts, strict=True):
             if photo in self.by_photo:
                 raise InputError(path, f"{photo} has two lines. Keep one.")
@@ -67,14 +75,12 @@ class Lines:
         return self._line(json.dumps(record, ensure_ascii=False).encode() + self._ending, record)
 
     def put(self, photo: str, line: Line | None) -> None:
-        uses = self.uses.copy()
-        if old := self.by_photo.get(photo):
-            uses -= Counter(_verbs(old.record))
-        if line:
-            uses += Counter(_verbs(line.record))
-        if uses.keys() != self.uses.keys():
-            self._state_verbs()
-        self.uses = uses
+        old, new = (one.record if one else {} for one in (self.by_photo.get(photo), line))
+        gone, come = Counter(_mentions(old)), Counter(_mentions(new))
+        if (self.mentions - gone + come).keys() != self.mentions.keys():
+            self._state_verbs(other_than=photo)
+        self.mentions = self.mentions - gone + come
+        self.uses = self.uses - Counter(_verbs(old)) + Counter(_verbs(new))
         if line:
             self.by_photo[photo] = line
         else:
@@ -84,10 +90,12 @@ class Lines:
         return [self._head, *(line.text for line in self.by_photo.values())]
 
     def _line(self, text: bytes, record: Record) -> Line:
-        return Line(text, status_of(record, self.uses), record.get("verbs") is not None)
+        return Line(text, status_of(record, self.mentions), record.get("verbs") is not None)
 
-    def _state_verbs(self) -> None:
-        """A line without `verbs` checked those that its file uses, which are changing."""
+    def _state_verbs(self, other_than: str) -> None:
+        """A line without `verbs` checked all that its file names, which are changing."""
+        verbs = sorted(self.mentions)
         for photo, line in self.by_photo.items():
-            if not line.lists_verbs and line.status != "new":
-                self.by_photo[photo] = self.line_for(line.record | {"verbs": sorted(self.uses)})
+            if not line.lists_verbs and line.status != "new" and photo != other_than:
+                self.by_photo[photo] = self.line_for(line.record | {"verbs": verbs})
+                self.mentions.update(verbs)

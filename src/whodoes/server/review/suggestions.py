@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 # In GB: enough for about 200,000 photos.
 CACHE_SIZE = 0.8
 # A candidate under this score is no doubt worth counting.
-FAINTEST = 0.15
+FAINTEST = 0.25
 # In seconds: ranking goes on for this long after a page last asked for it.
 PATIENCE = 120
 # In seconds: how long a page waits for what earlier runs worked out.
@@ -37,16 +37,15 @@ UNREADABLE = -1.0
 
 
 class Opinion(NamedTuple):
-    """A photo's record, and the person, verb and score of every candidate that is not faint."""
+    """A photo's record, and the verb and score of every candidate that is not faint."""
 
     record: Record
-    candidates: list[tuple[int, str, float]]
+    candidates: list[tuple[str, float]]
 
     def doubt(self, verbs: Collection[str]) -> float:
-        """How many wrong or missing suggestions to expect, for each person."""
-        scores = [(who, score) for who, verb, score in self.candidates if verb in verbs]
-        people = len({who for who, _ in scores})
-        return round(sum(min(score, 1 - score) for _, score in scores) / max(people, 1), 3)
+        """How near its scores are to even odds, on average: from 0 to 0.5."""
+        doubts = [min(score, 1 - score) for verb, score in self.candidates if verb in verbs]
+        return round(sum(doubts) / max(len(doubts), 1), 3)
 
 
 def _without_doubles(scene: Scene) -> Scene:
@@ -86,7 +85,7 @@ class Suggestions:
         links = detector.scene(seen, None, FAINTEST).interactions
         opinion = Opinion(
             _without_doubles(detector.scene(seen, None, detector.min_score)).to_record(),
-            [(link.person.index, link.verb, link.score or 0) for link in links],
+            [(link.verb, link.score or 0) for link in links],
         )
         self._cache.put(key, {"json": np.frombuffer(json.dumps(opinion).encode(), np.uint8)})
         return opinion
@@ -135,6 +134,6 @@ class Suggestions:
 
     def _key(self, name: str) -> str:
         about = (path := self._folder.path(name)).stat()
-        model = __version__, self._engine.detector.model.name
+        model = __version__, FAINTEST, self._engine.detector.model.name
         facts = model, str(path), about.st_size, about.st_mtime_ns, about.st_ctime_ns
         return hashlib.sha256(ascii(facts).encode()).hexdigest()

@@ -171,7 +171,7 @@ export class Desk {
       {},
       `${name} was edited in another tab or program after you opened it here. Your edit is not saved yet.`,
     );
-    const choice = await decide("This photo was changed elsewhere", why, [
+    const choice = await decide("A photo was changed elsewhere", why, [
       "Replace theirs with mine",
       "Load their version",
     ]);

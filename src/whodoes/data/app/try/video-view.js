@@ -103,6 +103,7 @@ export class VideoView {
       source: { ...about, name: video.name, src, start: 0, end: about?.duration ?? 0 },
     });
     this.player.open(this.source);
+    this.player.onTime(0);
   }
 
   showProgress(progress) {
