@@ -84,7 +84,7 @@ def test_a_new_verb_was_not_checked_in_earlier_photos(file, write_lines, used):
     write_lines(file.name, [{"image": "a.jpg"} | RECORD])
     labels = Labels(file)
     version = read(labels, "a.jpg")[0]
-    save(labels, "b.jpg", done(*used).model_copy(update={"verbs": ["repair"]}))
+    save(labels, "b.jpg", done(*used).model_copy(update={"status": "done", "verbs": ["repair"]}))
     assert [scene.verbs for scene in read_scenes(file)] == [("hold", "ride"), ("repair",)]
     assert read(labels, "a.jpg")[0] == version
 

@@ -69,6 +69,7 @@ def downloaded(page, name):
 
 def keys(page, *presses):
     """A list is typed into the question that has come up."""
+    page.bring_to_front()
     for press in presses:
         if isinstance(press, list):
             expect(page.get_by_role("combobox")).to_be_focused()
@@ -77,6 +78,7 @@ def keys(page, *presses):
 
 
 def drag(page, start, end):
+    page.bring_to_front()
     page.mouse.move(*start)
     page.mouse.down()
     page.mouse.move(*end, steps=3)

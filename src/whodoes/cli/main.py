@@ -9,7 +9,18 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from whodoes import __version__
-from whodoes.cli import convert, evaluate, events, export, photos, report, serve, track, train, verbs
+from whodoes.cli import (
+    convert,
+    evaluate,
+    events,
+    export,
+    photos,
+    report,
+    serve,
+    track,
+    train,
+    verbs,
+)
 from whodoes.cli.messages import show_messages
 from whodoes.errors import InputError, UsageError, WhodoesError
 
