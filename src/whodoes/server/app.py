@@ -21,7 +21,7 @@ DESCRIPTION = (
 FAILURES = {
     "4XX": "401: no token. 403: another site. 404: an unknown id. 409: too early, or out of date. "
     "413: too large. 422: bad input. 429: the queue is full.",
-    "5XX": "503: no room for uploads. 500: the server cannot go on.",
+    "5XX": "503: no room for uploads, or the server is stopping. 500: the server cannot go on.",
 }
 
 

@@ -1,5 +1,6 @@
 """Who may call: this machine's own pages and programs, or whoever has the token."""
 
+import asyncio
 import hashlib
 import hmac
 import ipaddress
@@ -57,8 +58,12 @@ class Guard:
         request = Request(scope)
         signs_in = scope["path"] in PAGES and self._is_token(request.query_params.get("token"))
 
+        answered = False
+
         async def send_guarded(message: Message) -> None:
+            nonlocal answered
             if message["type"] == "http.response.start":
+                answered = True
                 headers = MutableHeaders(scope=message)
                 headers.update(HEADERS)
                 if signs_in:
@@ -71,7 +76,12 @@ class Guard:
             or (None if signs_in else self._unknown(request))
             or self._oversized(request)
         )
-        return await (refused or self._app)(scope, receive, send_guarded)
+        try:
+            return await (refused or self._app)(scope, receive, send_guarded)
+        except asyncio.CancelledError:
+            if not answered:
+                await refusal(503, "the server is stopping.")(scope, receive, send_guarded)
+            raise
 
     def _foreign(self, request: Request) -> Response | None:
         headers = request.headers
