@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from fractions import Fraction
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
 from whodoes.cli.main import main
 from whodoes.drawing.pictures import matplotlib_file
@@ -34,6 +36,14 @@ def portrait_path():
 def portrait(portrait_path):
     with Image.open(portrait_path) as opened:
         return opened.convert("RGB")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not on the PATH")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program, args=["--disable-quic"])
 
 
 class Outcome:

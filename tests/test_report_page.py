@@ -1,10 +1,8 @@
 """The report in Chromium, opened from the disk."""
 
-import shutil
-
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 FILES = "report", "events.jsonl", "tracks.jsonl"
 NASTY = "<img src=x onerror=alert(1)>'&#$data%20"
@@ -18,14 +16,6 @@ INK = """() => {
   const ends = inked.length ? [inked[0], inked.at(-1)] : [];
   return ends.map((x) => (x - width / 2) / scale + video.videoWidth / 2);
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program, args=["--disable-quic"])
 
 
 @pytest.fixture

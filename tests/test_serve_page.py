@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 from served import lines_of, serving
-from test_report_page import NASTY, browser  # noqa: F401
+from test_report_page import NASTY
 
 DROP = """([name, bytes]) => {
   const dataTransfer = new DataTransfer();
@@ -36,7 +36,7 @@ def served(tmp_path_factory, folder):
 
 
 @pytest.fixture
-def visit(browser):  # noqa: F811
+def visit(browser):
     """Opens tabs, and holds that none fails, runs a name as script or leaves its server."""
     context, problems = browser.new_context(viewport={"width": 1366, "height": 768}), []
     context.set_default_timeout(90_000)

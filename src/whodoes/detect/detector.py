@@ -104,6 +104,8 @@ class Detector:
                 Path(cache), cache_size, self.model, hardware, finder.name if finder else None
             )
         )
+        # Whether the cache also prepares for the phrases that may be asked later.
+        self.eager = True
         self.workers = min(hardware.cores, MAX_WORKERS)
         shared = replace(hardware, threads=hardware.cores // self.workers)
         self._one_at_a_time = self._side_by_side = Pipeline(self.model, hardware, finder)
@@ -189,13 +191,11 @@ class Detector:
         *,
         asking: bool,
         side_by_side: bool,
-        eager: bool = True,
         photo: Lazy[Photo] | None = None,
     ) -> Candidates:
         """What the networks see, from the cache if it is there. `photo` reads the `source`.
 
-        `side_by_side` uses one worker's share of the cores. With a cache, `eager` also prepares for
-        the phrases that may be asked later.
+        `side_by_side` uses one worker's share of the cores.
         """
         photo = photo or Lazy(lambda: source if isinstance(source, Photo) else read_photo(source))
         pipeline = self._pipeline(side_by_side)
@@ -208,7 +208,7 @@ class Detector:
         if (seen := recall.get(content, asking)) is None:
             seen = pipeline(photo(), proposals, regions, asking)
             recall.put(content, asking, seen)
-            if eager and self.model.reads_words and not asking:
+            if self.eager and self.model.reads_words and not asking:
                 recall.put(content, True, pipeline(photo(), seen.proposals, regions, asking=True))
         return seen
 

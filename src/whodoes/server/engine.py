@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from fastapi import Request
 from starlette.concurrency import run_in_threadpool
@@ -35,26 +35,20 @@ DECODERS = 3
 PAUSE, TURN = 3.0, 0.5
 
 
-class _OnDemand(Detector):
-    """Most pictures are never asked a phrase, so the cache does not prepare for one."""
-
-    def candidates(self, *arguments: Any, **options: Any) -> Candidates:
-        options["eager"] = False
-        return super().candidates(*arguments, **options)
-
-
 class Engine:
     def __init__(
         self, model: str, tracker: str, hardware: Hardware, cache: Path, queue: int
     ) -> None:
         self.hardware, self.tracker_name, self.limit, self.length = hardware, tracker, queue, 0
-        self.detector = _OnDemand(
+        self.detector = Detector(
             model,
             cache=cache,
             cache_size=CACHE_SIZE,
             threads=hardware.threads,
             device=hardware.device,
         )
+        # Most pictures are never asked a phrase.
+        self.detector.eager = False
         self.tracker = Lazy(lambda: Tracker(tracker, threads=hardware.threads))
         self.explained = lru_cache(1)(lambda path: self.detector(path, explain=True))
         self._pool = ThreadPoolExecutor(self.detector.workers, "photo")

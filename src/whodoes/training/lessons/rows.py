@@ -23,7 +23,7 @@ def pupil(objects: Objects, hardware: Hardware, detector: str | None = None) -> 
     """The default model, which looks at photos as it will once it has a lesson."""
     model = InteractionModel(BASE)
     model.for_lessons, model.lexicon = True, model.lexicon.including(objects.added)
-    return Detector(
+    looking = Detector(
         model,
         cache=cache_folder() / "training" / "lessons",
         cache_size=CACHE_GIGABYTES,
@@ -31,6 +31,8 @@ def pupil(objects: Objects, hardware: Hardware, detector: str | None = None) -> 
         threads=hardware.threads,
         device=hardware.device,
     )
+    looking.eager = False
+    return looking
 
 
 def look_at(
@@ -42,7 +44,7 @@ def look_at(
         scene, boxes = photo
         assert scene.image is not None
         given = None if boxes is None else detector.given(boxes, scene.width, scene.height)
-        return detector.candidates(scene.image, given, asking=False, side_by_side=True, eager=False)
+        return detector.candidates(scene.image, given, asking=False, side_by_side=True)
 
     return with_progress(
         ordered_map(look, photos, detector.workers), "Looking at photos", len(photos)

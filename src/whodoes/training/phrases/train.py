@@ -38,6 +38,7 @@ def train_phrasebook(captions: Path, out: Path) -> None:
     vectors = phrase_vectors([*(one.phrase for one in hico.ALL), *verbs, *phrases], Hardware())
     rivals = vectors.astype(np.float16)
     detector = Detector(cache=cache_folder() / "training" / "phrases")
+    detector.eager = False
     seen = _seen(detector, fitting, asking=True)
     likeness, *weights = _fit(seen, phrases, vectors[-len(phrases) :], rivals.astype(np.float32))
     about = PhraseDescription(
@@ -67,7 +68,7 @@ def _seen(
     detector: Detector, photos: Sequence[Captioned], asking: bool
 ) -> Iterator[tuple[Captioned, Candidates]]:
     def work(photo: Captioned) -> Candidates:
-        return detector.candidates(Path(photo.image), asking=asking, side_by_side=True, eager=False)
+        return detector.candidates(Path(photo.image), asking=asking, side_by_side=True)
 
     done = zip(photos, ordered_map(work, photos, detector.workers), strict=True)
     for photo, candidates in with_progress(done, "Looking at photos", len(photos)):
