@@ -13,6 +13,7 @@ from whodoes.boxes import iou
 from whodoes.media.photo import Photo
 from whodoes.training.interactions.augment import augmented
 from whodoes.training.interactions.lexicon import read_glove
+from whodoes.training.interactions.reading import read_corpus
 from whodoes.vocabulary import OBJECTS
 
 PERSON = {"label": "person", "box": [10, 15, 510, 600]}
@@ -107,6 +108,14 @@ def test_a_bad_label_stops_training_at_once(
     assert (outcome.status, outcome.err.count("\n"), (tmp_path / "m").exists()) == (2, 1, False)
     assert "l.jsonl, line 2: " in outcome.err
     assert problem in outcome.err
+
+
+def test_guesses_that_nobody_checked_are_no_labels(write_lines, portrait, tmp_path):
+    guess = {"boxes": [PERSON], "interactions": [{"person": 0, "verb": "wave", "score": 0.9}]}
+    rows = [guess | {"image": "a.jpg"}, guess | {"image": "b.jpg", "verbs": []}]
+    for row in rows:
+        portrait.save(tmp_path / row["image"])
+    assert [one.photo.name for one in read_corpus(write_lines("l.jsonl", rows)).scenes] == ["a.jpg"]
 
 
 def test_glove_averages_a_names_words(tmp_path):

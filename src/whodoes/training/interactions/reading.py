@@ -43,8 +43,6 @@ def read_corpus(path: Path, split: str | None = None, boxes: Path | None = None)
             raise UsageError(f"{path}: the shipped models' data takes no --split or --boxes.")
         return _shipped_corpus(path)
     labels = read_labels(path, split, training=True)
-    if not any(scene.interactions for scene in labels.scenes):
-        raise InputError(path, "it has no interactions. Give a labels file.")
     given: list[Scene | None] = [None] * len(labels.scenes)
     if boxes:
         given = read_boxes(boxes, labels.photos, split, ids=labels.ids, training=True)
@@ -59,20 +57,30 @@ def read_corpus(path: Path, split: str | None = None, boxes: Path | None = None)
         return Labelled(scene, scene.image, objects, given=given[at])
 
     scenes = list(ordered_map(checked, range(len(given)), usable_cores()))
-    if idle := sum(not one.actors for one in scenes):
-        log.info("Photos without a labelled person teach nothing, and are left out: %d.", idle)
-    scenes = [one for one in scenes if one.actors]
+    scenes = [
+        one for one in scenes if one.actors and (one.scene.interactions or one.scene.verbs != ())
+    ]
+    if not any(one.scene.interactions for one in scenes):
+        raise InputError(path, "it has no confirmed interactions. Give a labels file.")
+    if idle := len(given) - len(scenes):
+        log.info("Photos in which nobody's actions were checked are left out: %d.", idle)
     return Corpus(path, scenes, labels.verbs, objects, [f"{path.name}: {len(scenes)} photos"])
 
 
 def _checked(scene: Scene, place: str) -> Scene:
-    """With the photo's size, if the labels lack it."""
+    """With the photo's size, if the labels lack it, and without guesses."""
     assert scene.image is not None
     try:
         photo = read_photo(scene.image, CHECKING_SIDE)
     except InputError as error:
         raise InputError(place, str(error)) from None
-    sized = replace(scene, width=photo.width, height=photo.height)
+    # A scored interaction of a verb that nobody checked is only a model's guess.
+    links = tuple(
+        link
+        for link in scene.interactions
+        if link.score is None or scene.verbs is None or link.verb in scene.verbs
+    )
+    sized = replace(scene, width=photo.width, height=photo.height, interactions=links)
     _check_boxes(scene, sized, place)
     for link in scene.interactions:
         boxes = np.array([one.box for one in (link.person, link.object) if one])
