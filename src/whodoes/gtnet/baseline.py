@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from whodoes.gtnet.pairs import PairLinear, take
+from whodoes.gtnet.pairs import PairLinear
 from whodoes.gtnet.settings import BACKBONE_SIDE, BACKBONE_STRIDE, GTNetSettings
 
 
@@ -21,11 +21,13 @@ def max_pool(bins: Tensor, cells: Tensor, reach: int) -> Tensor:
     shares, places = functional.pad(bins, (0, reach**2)).topk(reach**2)
     filled = shares[..., :1] > 0
     places = torch.where(shares > 0, places, places[..., :1]) * filled
-    pooled = take(cells, places[..., 0])
+    # Whole rows of one table are copied several times faster than `take` gathers them.
+    starts = torch.arange(cells.shape[0], device=cells.device) * cells.shape[1]
+    places, table = (places + starts[:, None, None]).permute(2, 0, 1), cells.flatten(0, 1)
+    pooled = functional.embedding(places[0], table)
     # In parts, since all the touched cells at once would take gigabytes.
-    for part in places.chunk(reach, 2):
-        touched = torch.unflatten(take(cells, part.flatten(1)), 1, (-1, reach))
-        pooled = torch.maximum(pooled, touched.amax(2))
+    for part in places.chunk(reach):
+        pooled = torch.maximum(pooled, functional.embedding(part, table).amax(0))
     return pooled * filled
 
 
