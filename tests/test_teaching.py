@@ -14,8 +14,10 @@ from safetensors.numpy import load_file
 import whodoes
 from whodoes.boxes import coverage
 from whodoes.cli.main import main
+from whodoes.runtime.network import Hardware
+from whodoes.runtime.text import TextEncoder
 from whodoes.training.lessons import background
-from whodoes.training.lessons.syllabus import phrase_of
+from whodoes.training.lessons.phrasing import phrase_of
 
 PERSON = {"label": "person", "box": [10, 15, 510, 600]}
 CAP, BADGE = (
@@ -115,18 +117,46 @@ def test_the_background_belongs_to_the_default_model():
         assert stored.metadata()["model"] == whodoes.Detector().model.name
 
 
-@pytest.mark.parametrize(
-    ("verb", "objects", "phrase"),
-    [
+def test_a_verb_starts_from_a_natural_phrase():
+    is_word = TextEncoder(Hardware()).is_word
+    for verb, objects, phrase in [
         ("lift", ["box", "box", "crate"], "lifting a box"),
         ("pick_up", ["apple"], "picking up an apple"),
         ("lift", ["box", "crate"], "lifting"),
         ("Feeding a horse", ["horse"], "feeding a horse"),
-        ("wave", [None], "waving"),
-    ],
-)
-def test_a_verb_starts_from_a_natural_phrase(verb, objects, phrase):
-    assert phrase_of(verb, objects) == phrase
+        *(("scan", [], "scanning"), ("pushes", [], "pushing"), ("carries", [], "carrying")),
+        ("wears helmet", ["helmet"], "wearing helmet"),
+        *(
+            (same, [], same)
+            for same in ("no helmet", "on ladder", "in bed", "fallen", "tragen", "喝水")
+        ),
+    ]:
+        assert phrase_of(verb, objects, is_word) == phrase
+
+
+def test_far_objects_and_built_in_verbs_without_one_are_taught(
+    whodoes_command, write_lines, folder
+):
+    boxes = [
+        PERSON | {"box": [160, 100, 260, 200]},
+        {"label": "target", "box": [470, 560, 500, 590]},
+    ]
+    links = [{"person": 0, "verb": "aim at", "object": 1}, {"person": 0, "verb": "drink"}]
+    rows = [
+        {"image": str(folder / f"{at}.jpg"), "boxes": boxes, "interactions": links}
+        for at in range(8)
+    ]
+    outcome = whodoes_command(
+        "train", "interactions", write_lines("l.jsonl", rows), "--out", "m", "--boxes"
+    )
+    assert "aim at: every labelled person does it" in outcome.err
+    detector = whodoes.Detector("m")
+    assert said(detector(folder / "8.jpg", boxes)) >= {("aim at", 1), ("drink", None)}
+    stranger = Image.effect_mandelbrot((512, 600), (-2, -1, 1, 1), 50)
+    assert ("aim at", 1) not in said(
+        detector(stranger, [PERSON, boxes[1] | {"box": [0, 0, 40, 40]}])
+    )
+    assert "cannot find target" in whodoes_command("detect", folder / "8.jpg", "--model", "m").err
 
 
 def test_exported_files_run_as_their_readme_says(whodoes_command, folder, portrait, tmp_path):

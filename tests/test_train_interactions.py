@@ -44,8 +44,13 @@ def test_training_learns_what_only_the_pixels_tell(
 ):
     portrait.save(tmp_path / "glow.jpg")
     ImageOps.grayscale(portrait).save(tmp_path / "fade.jpg")
+    boxes = [PERSON, {"label": "badge", "box": [330, 400, 450, 500]}]
     rows = [
-        {"image": f"{verb}.jpg", "boxes": [PERSON], "interactions": [{"person": 0, "verb": verb}]}
+        {
+            "image": f"{verb}.jpg",
+            "boxes": boxes,
+            "interactions": [{"person": 0, "verb": verb, "object": 1}],
+        }
         for verb in ("glow", "fade")
     ]
     command = (
@@ -57,11 +62,11 @@ def test_training_learns_what_only_the_pixels_tell(
         "--preset",
         "fast",
     )
-    settings = "--epochs 25 --set held_out=0 --set layout.rate=2e-3 --set vision.rate=2e-3"
+    settings = "--boxes --epochs 25 --set held_out=0 --set layout.rate=2e-3 --set vision.rate=2e-3"
     assert whodoes_command(*command, *settings.split()).status == 0
     detector = whodoes.Detector(tmp_path / "m")
     for verb in ("glow", "fade"):
-        scene = detector(tmp_path / f"{verb}.jpg", boxes=[PERSON])
+        scene = detector(tmp_path / f"{verb}.jpg", boxes=boxes)
         assert [link.verb for link in scene.interactions] == [verb]
     assert "--overwrite" in whodoes_command(*command).err
 

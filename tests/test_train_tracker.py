@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 import torch
 from test_training import two_processes
@@ -23,7 +26,8 @@ def test_a_trained_tracker_beats_a_still_box(whodoes_command, write_lines, stage
     if preset == "paper":
         assert two_processes("-m", "whodoes", *command, "--set", "frames=240") == [0, 0]
     else:
-        assert whodoes_command(*command).status == 0
+        half = [sys.executable, "-m", "whodoes", *command, "--set", "precision=bf16"]
+        subprocess.run(half, check=True)
     assert whodoes_command("track", labels, "--model", "m", "--out", "r.jsonl").status == 0
     still = write_lines("still.jsonl", [{"name": "a", "boxes": BOXES[:1] * 30}])
     trained, unmoved = (

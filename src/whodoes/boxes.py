@@ -58,6 +58,12 @@ def unions(first: Floats, second: Floats) -> Floats:
     return np.concatenate([low, np.maximum(first[..., 2:], second[..., 2:])], -1)
 
 
+def gaps(first: Floats, second: Floats) -> Floats:
+    """How far boxes are apart, element by element, in the first's size. 0 if they touch."""
+    between = np.maximum(first[..., :2] - second[..., 2:], second[..., :2] - first[..., 2:])
+    return np.asarray(between.max(-1).clip(0) / np.sqrt(areas(first)).clip(1e-3))
+
+
 def iou(first: Floats, second: Floats) -> Floats:
     """Intersection over union, element by element, with broadcasting. Empty boxes give 0."""
     shared = intersections(first, second)

@@ -1,5 +1,6 @@
 """HICO-DET's classes (Chao et al.), and how they stand to V-COCO's verbs."""
 
+import re
 from typing import NamedTuple
 
 NO_INTERACTION = "no_interaction"
@@ -63,7 +64,6 @@ _SAME = {
     "surf": "ride surfboard, stand_on surfboard",
 } | {verb: verb for verb in "eat cut cut_with hit kick throw catch read jump".split()}
 _VCOCO = {name: verb for verb, names in _SAME.items() for name in names.split(", ")}
-_DOUBLED = "cut drag flip hit hop hug pet run set sip sit spin stab stir stop tag zip".split()
 # Where the verb and the object alone would say something else.
 _WORDING = {
     "blow cake": "blowing out the candles on a cake",
@@ -104,7 +104,7 @@ class HicoClass(NamedTuple):
 
 
 def gerund(verb: str) -> str:
-    if verb in (*_DOUBLED, "control"):
+    if re.fullmatch(r"[^aeiou]+[aeiou][^aeiouwxy]|control", verb):
         return f"{verb}{verb[-1]}ing"
     return f"{verb[:-2]}ying" if verb.endswith("ie") else f"{verb.removesuffix('e')}ing"
 

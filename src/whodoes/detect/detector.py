@@ -2,6 +2,7 @@
 
 import copy
 import io
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -30,7 +31,10 @@ from whodoes.runtime.lazy import Lazy
 from whodoes.runtime.network import Hardware
 from whodoes.runtime.parallel import ordered_map
 from whodoes.scene import Detection, Failure, Interaction, Scene
+from whodoes.text import listed
 from whodoes.vocabulary import DEFAULT_CACHE_SIZE, DEFAULT_MIN_SCORE
+
+log = logging.getLogger(__name__)
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
@@ -90,12 +94,17 @@ class Detector:
         device: str = "cpu",
     ) -> None:
         self._hardware = hardware = Hardware(threads, device)
-        self.model = model if isinstance(model, InteractionModel) else InteractionModel(model)
+        self.model = (
+            copy.copy(model) if isinstance(model, InteractionModel) else InteractionModel(model)
+        )
         finder = None
         if detector:
             check_detector_fits(self.model.description.backbone)
             finder = OtherFinder(str(detector), self.model.lexicon.objects, hardware)
             self.model.lexicon = self.model.lexicon.including(finder.objects.added)
+        self._needs_boxes = bool(
+            self.model.taught and self.model.lexicon.objects.added and not finder
+        )
         self._set_question(ask, vocabulary, min_score)
         self._recall = (
             None
@@ -198,6 +207,12 @@ class Detector:
         `side_by_side` uses one worker's share of the cores.
         """
         photo = photo or Lazy(lambda: source if isinstance(source, Photo) else read_photo(source))
+        if given is None and self._needs_boxes:
+            self._needs_boxes = False
+            log.warning(
+                "the built-in detector cannot find %s. Bring your boxes or your detector.",
+                listed(self.model.lexicon.objects.added),
+            )
         pipeline = self._pipeline(side_by_side)
         proposals, recall = given.proposals if given else None, self._recall
         if recall is None:

@@ -59,7 +59,7 @@ class Explainer:
         found, model = self.candidates.proposals, self.pipeline.model
         chosen = [self._place(one) for one in (person, thing) if one]
         views = (view for view in self.candidates.views if chosen[0] in view.people)
-        window, features, _ = next(views, (None, None, None))
+        window, features, *_ = next(views, (None, None))
         if window is None or features is None:
             raise UsageError("only a person can be explained, by a model that reads pixels.")
         pair = np.array([[0, 1 if thing else -1]])
@@ -80,7 +80,8 @@ class Explainer:
         read = np.maximum(covered / max(covered.max(), 1e-6), attention[0, 0] / attention.max())
         evidence = (evidence - evidence.mean(0)) * read[:, None]
         activations = {verbs[at]: evidence[:, at].reshape(grid) for at in order}
-        likeliest = tuple(activations)[:2]
+        # A taught verb has no map, and those of other verbs would mislead in its place.
+        likeliest = () if model.taught else tuple(activations)[:2]
         looked = attention[0, 0].reshape(grid)
         return Explanation(person, thing, features.view, looked, activations, self.photo, likeliest)
 

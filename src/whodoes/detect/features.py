@@ -18,7 +18,7 @@ from whodoes.runtime.store import load_backbone, load_pretrained
 # Any other backbone is an ImageNet network, whose graph a model brings along.
 BUILT_IN_BACKBONES = "siglip", "detr"
 
-SIGLIP_SIZE, SIGLIP_GRID, WIDTH = (224, 224), 14, 768
+SIGLIP_SIZE, WIDTH = (224, 224), 768
 VIEW_MARGIN = 0.2
 EMBEDDING_MARGIN = 0.1
 

@@ -1,5 +1,6 @@
 """Any `transformers` object detector in DETR's place."""
 
+import hashlib
 import threading
 from importlib.util import find_spec
 
@@ -48,7 +49,11 @@ class OtherFinder:
         labels = self._network.config.id2label
         if not any(map(is_person, labels.values())):
             raise ModelError(f'{name}: it has no class "person". Use a detector that finds people.')
-        self.name, self.objects = name, Objects([*known.added, *labels.values()])
+        self.objects, digest = Objects([*known.added, *labels.values()]), hashlib.sha256()
+        for weight in self._network.parameters():
+            digest.update(weight.detach().float().cpu().numpy().tobytes())
+        # For caches: a folder's name stays when it is trained again.
+        self.name = f"{name}@{digest.hexdigest()[:12]}"
         self._labels = {at: self.objects.index(label) for at, label in labels.items()}
         # One photo at a time, since PyTorch spreads each over all the cores.
         self._turn = threading.Lock()

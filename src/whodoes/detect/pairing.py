@@ -60,9 +60,7 @@ def choose_pairs(proposals: Proposals, rules: Pairing) -> Indices:
     people = np.flatnonzero(is_person & sure)
     own = boxes[people, None]
     scale = np.sqrt(geometry.areas(own)).clip(1e-3)
-    gaps = (
-        np.maximum(own[..., :2] - boxes[:, 2:], boxes[:, :2] - own[..., 2:]).max(2).clip(0) / scale
-    )
+    gaps = geometry.gaps(own, boxes)
     apart = np.abs(geometry.centres(own) - geometry.centres(boxes)).max(2) / scale
     flying = np.isin(proposals.labels, _FLYING)
     costs = 3 * gaps * ~flying + 0.3 * apart - proposals.scores**2

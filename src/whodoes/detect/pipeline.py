@@ -9,7 +9,7 @@ import numpy as np
 from whodoes import boxes as geometry
 from whodoes.boxes import Floats, Indices
 from whodoes.detect import zoom
-from whodoes.detect.features import SIGLIP_GRID, WIDTH, Eyes, FeatureMap
+from whodoes.detect.features import WIDTH, Eyes, FeatureMap
 from whodoes.detect.groups import groups
 from whodoes.detect.model import InteractionModel
 from whodoes.detect.other_finder import OtherFinder
@@ -20,18 +20,17 @@ from whodoes.media.photo import Photo
 from whodoes.runtime.network import Hardware
 from whodoes.vocabulary import NULL
 
-# For people whom no view shows: no box covers any of it.
-NOTHING_SEEN = FeatureMap(
-    np.zeros((SIGLIP_GRID, SIGLIP_GRID, WIDTH), np.float32), np.array([-2.0, -2, -1, -1])
-)
-
 
 class View(NamedTuple):
-    """A window, its features, and the people who are scored in it, as indices of proposals."""
+    """A window, its features, and the people who are scored in it, as indices of proposals.
+
+    A view that does not `show` its people says nothing about how they look.
+    """
 
     window: Window
     features: FeatureMap | None
     people: Indices
+    shows: bool = True
 
 
 class Place(NamedTuple):
@@ -92,7 +91,7 @@ class Pipeline:
         scores: list[Floats] = [np.zeros((0, len(about.verbs)))]
         traits: list[Floats] = [np.zeros((0, about.network.width), np.float16)]
         embeddings = np.zeros((len(found), WIDTH), np.float16)
-        for window, features, owned in views:
+        for window, features, owned, shows in views:
             near = window.touches(found.boxes)
             if not len(pairs := choose_pairs(found[near], about.pairing)):
                 continue
@@ -102,7 +101,7 @@ class Pipeline:
             scores.append(scored[own])
             if described is not None:
                 traits.append(described[own].astype(np.float16))
-            if features and features is not NOTHING_SEEN and self.model.reads_words:
+            if features and shows and self.model.reads_words:
                 everyone = found[found.people]
                 embeddings[owned] = self.eyes.embed_people(features, found.boxes[owned], everyone)
         return Candidates(
@@ -115,12 +114,15 @@ class Pipeline:
     def _views(self, photo: Photo, found: Proposals, place: Place, asking: bool) -> Iterator[View]:
         window, cells, people = place
         if len(people) and (asking or self.model.for_lessons):
-            unseen = people
-            for view, members in groups(found[people], window.box):
-                yield View(window, self.eyes.siglip_features(photo, view), people[members])
-                unseen = np.setdiff1d(unseen, people[members])
-            if len(unseen) and not asking:
-                yield View(window, NOTHING_SEEN, unseen)
+            views = [
+                View(window, self.eyes.siglip_features(photo, view), people[members])
+                for view, members in groups(found[people], window.box)
+            ]
+            yield from views
+            if views and not asking:
+                unseen = np.setdiff1d(people, np.concatenate([view.people for view in views]))
+                if len(unseen):
+                    yield views[0]._replace(people=unseen, shows=False)
         elif len(people):
             yield View(window, self.eyes.features(photo, window.box, found[people], cells), people)
 
@@ -167,6 +169,6 @@ class Pipeline:
         inputs = layout_inputs(found, pairs, window.box, self.model.lexicon)
         if features is None:
             return inputs
-        embeddings = self.eyes.embed_boxes(features, found.boxes)
-        roi_size = self.model.description.network.roi_size
-        return inputs | pixel_inputs(found.boxes, features, embeddings, roi_size)
+        settings = self.model.description.network
+        embeddings = self.eyes.embed_boxes(features, found.boxes)[:, : settings.embedding_width]
+        return inputs | pixel_inputs(found.boxes, features, embeddings, settings.roi_size)

@@ -17,7 +17,7 @@ from whodoes.runtime.network import Hardware
 from whodoes.runtime.store import fingerprint
 
 # Raise this when proposals, views or embeddings are made differently.
-VERSION = 1
+VERSION = 2
 
 
 class Recall:

@@ -93,9 +93,7 @@ def person_rows(candidates: Candidates) -> tuple[np.ndarray, Floats]:
 def _links(candidates: Candidates) -> Floats:
     """From 0 to 1: the thing is there, it is near, and GTNet sees nobody else do more with it."""
     found, (person, thing) = candidates.proposals, candidates.pairs.T
-    own, other = found.boxes[person], found.boxes[thing]
-    gaps = np.maximum(own[:, :2] - other[:, 2:], other[:, :2] - own[:, 2:]).max(1).clip(0)
-    near = 1 / (1 + gaps / np.sqrt(geometry.areas(own).clip(1)))
+    near = 1 / (1 + geometry.gaps(found.boxes[person], found.boxes[thing]))
     busy, busiest = candidates.scores.max(1) + 0.05, np.zeros(len(found) + 1)
     np.maximum.at(busiest, thing, busy)
     return np.asarray(found.scores[thing] * near * busy / busiest[thing])

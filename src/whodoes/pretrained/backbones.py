@@ -1,7 +1,9 @@
 """ImageNet backbones up to stride 16, as the published GTNet uses them."""
 
 from importlib.util import find_spec
+from pathlib import Path
 
+import onnx
 import torch
 from torch import Tensor, nn
 
@@ -23,15 +25,16 @@ RESNETS = {
 class ResNetBackbone(nn.Module):
     """Pictures as uint8 (batch, side, side, 3) to cells as (batch, rows, columns, channels)."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, pretrained: bool) -> None:
         super().__init__()
         depths, megabytes = RESNETS[name]
         self.body = ResNet(depths, bottleneck=name != "resnet18")
-        file = HubFile(f"timm/{name}.a1_in1k", "main", "model.safetensors", megabytes)
-        stored = Checkpoint(file, {"": ""})
-        self.body.load_state_dict(
-            {key: torch.tensor(stored.tensor(key)) for key in self.body.state_dict()}
-        )
+        if pretrained:
+            file = HubFile(f"timm/{name}.a1_in1k", "main", "model.safetensors", megabytes)
+            stored = Checkpoint(file, {"": ""})
+            self.body.load_state_dict(
+                {key: torch.tensor(stored.tensor(key)) for key in self.body.state_dict()}
+            )
 
     def forward(self, pictures: Tensor) -> Tensor:
         cells: Tensor = self.body(pictures.float())[-1]
@@ -41,7 +44,7 @@ class ResNetBackbone(nn.Module):
 class TimmBackbone(nn.Module):
     """The same for any of timm's models, with its own normalisation and, if fixed, its own size."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, pretrained: bool) -> None:
         super().__init__()
         if not find_spec("timm"):
             raise ModelError(missing_extra(f"The backbone {name}", "timm"))
@@ -50,7 +53,7 @@ class TimmBackbone(nn.Module):
         with hub_errors(name, "the backbone"):
             strides = timm.create_model(name, features_only=True).feature_info.reduction()
             stage = max(at for at, stride in enumerate(strides) if stride <= BACKBONE_STRIDE)
-            self.body = timm.create_model(name, True, features_only=True, out_indices=[stage])
+            self.body = timm.create_model(name, pretrained, features_only=True, out_indices=[stage])
         about = self.body.pretrained_cfg
         self.side = about["input_size"][1] if about.get("fixed_input_size") else BACKBONE_SIDE
         self.mean, self.spread = about["mean"], about["std"]
@@ -64,5 +67,12 @@ class TimmBackbone(nn.Module):
         return cells if self.channels_last else cells.permute(0, 2, 3, 1)
 
 
-def build_backbone(name: str) -> nn.Module:
-    return (ResNetBackbone(name) if name in RESNETS else TimmBackbone(name)).eval()
+def build_backbone(name: str, graph: Path | None = None) -> nn.Module:
+    """With the weights that its exported `graph` holds, or else with the hub's."""
+    module = (ResNetBackbone if name in RESNETS else TimmBackbone)(name, pretrained=graph is None)
+    if graph is not None:
+        stored = onnx.load(graph).graph.initializer
+        weights = {one.name: torch.tensor(onnx.numpy_helper.to_array(one)) for one in stored}
+        # A graph holds only what it reads, and some constants besides.
+        module.load_state_dict(weights, strict=False)
+    return module.eval()

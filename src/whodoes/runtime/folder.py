@@ -1,7 +1,7 @@
 """A model on disk: a description, weights, and a weightless graph that the weights fill."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -97,19 +97,25 @@ def write_model(
     description: Description,
     weights: Mapping[str, NDArray[Any]],
     graphs: Mapping[str, bytes],
+    outdated: Iterable[str] = (),
 ) -> None:
     files = {
         **graphs,
         WEIGHTS_FILE: save(dict(weights)),
         DESCRIPTION_FILE: f"{description.model_dump_json(indent=1)}\n".encode(),
     }
-    write_files(folder, files)
+    write_files(folder, files, outdated)
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Every file is written aside before any is replaced, so a full disk harms no older model."""
+def write_files(folder: Path, files: Mapping[str, bytes], outdated: Iterable[str]) -> None:
+    """Every file is written aside before any is replaced, so a full disk harms no older model.
+
+    The `outdated` are files that an older model may have left.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         (folder / f"{name}.partial").write_bytes(content)
     for name in files:
         (folder / f"{name}.partial").replace(folder / name)
+    for name in set(outdated) - set(files):
+        (folder / name).unlink(missing_ok=True)

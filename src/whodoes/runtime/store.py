@@ -50,7 +50,7 @@ def load_backbone(name: str, graph: Path, hardware: Hardware) -> Network:
     if hardware.on_gpu:
         from whodoes.pretrained.backbones import build_backbone
 
-        return SourceModule(build_backbone(name), None, hardware.device)
+        return SourceModule(build_backbone(name, graph), None, hardware.device)
     try:
         return Graph(graph, hardware.cores)
     except Exception as error:  # ONNX Runtime's errors share no base class.

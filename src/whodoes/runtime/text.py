@@ -26,6 +26,10 @@ class TextEncoder:
     def fits(self, phrase: str) -> bool:
         return not self._encoded([phrase])[0].overflowing
 
+    def is_word(self, word: str) -> bool:
+        """Whether it is common enough to be one token."""
+        return self._tokenizer.token_to_id(f"▁{word}") is not None
+
     def _encoded(self, phrases: Sequence[str]) -> list[Any]:
         """SigLIP 2 was trained on lower case. Bytes that were no text become question marks."""
         texts = [phrase.lower().encode(errors="replace").decode() for phrase in phrases]

@@ -6,6 +6,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+FILES = TABLE, PLOT = "training.csv", "training.png"
+
 
 def write_table(folder: Path, curves: Mapping[str, Sequence[float]]) -> None:
     rows = (
@@ -13,7 +15,7 @@ def write_table(folder: Path, curves: Mapping[str, Sequence[float]]) -> None:
         for stage, losses in curves.items()
         for epoch, loss in enumerate(losses, 1)
     )
-    (folder / "training.csv").write_text("".join(["stage,epoch,loss\n", *rows]))
+    (folder / TABLE).write_text("".join(["stage,epoch,loss\n", *rows]))
 
 
 def draw(folder: Path, curves: Mapping[str, Sequence[float]]) -> None:
@@ -25,4 +27,4 @@ def draw(folder: Path, curves: Mapping[str, Sequence[float]]) -> None:
         axes.plot(range(1, len(losses) + 1), losses, marker=".")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.grid(alpha=0.3)
-    figure.savefig(folder / "training.png")
+    figure.savefig(folder / PLOT)

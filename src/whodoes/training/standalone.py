@@ -40,6 +40,7 @@ log = logging.getLogger(__name__)
 
 # As a share of an output's largest value.
 TOLERANCE = 2e-3
+OWN_PARTS = "backbone", "gtnet", "lesson", "glimpse"
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,12 @@ def _interaction_parts(folder: ModelFolder) -> Iterator[Part]:
         )
     elif settings.pixels and about.backbone not in BUILT_IN_BACKBONES:
         pictures = {"pictures": _picture(BACKBONE_SIDE, BACKBONE_SIDE)}
-        yield Part("backbone", model.backbone_graph, build_backbone(about.backbone), pictures)
+        yield Part(
+            "backbone",
+            model.backbone_graph,
+            build_backbone(about.backbone, model.backbone_graph),
+            pictures,
+        )
     inputs = gtnet_files.example_inputs(settings, 1, 5, 9, len(about.verbs), cells=30)
     inputs["verbs"] = torch.tensor(model.lexicon.verbs)
     yield Part("gtnet", folder.path / GRAPH_FILE, _loaded(GTNet(settings), weights), inputs, True)
@@ -159,7 +165,9 @@ def export_model(folder: ModelFolder, out: Path) -> None:
     guide = (DATA / "export" / f"{folder.kind}.md").read_text("utf-8")
     files["README.md"] = guide.replace("{graphs}\n", "".join(sorted(rows))).encode()
     files["settings.json"] = (folder.path / DESCRIPTION_FILE).read_bytes()
-    write_files(out, files)
+    write_files(
+        out, files, (f"{name}.onnx" for name in (*SOURCES, *hart_files.OUTPUTS, *OWN_PARTS))
+    )
 
 
 def _signature(value: onnx.ValueInfoProto) -> str:

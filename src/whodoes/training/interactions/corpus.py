@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from whodoes.boxes import gaps
 from whodoes.detect.given import read_given
 from whodoes.detect.proposals import Proposals
 from whodoes.scene import Interaction, Scene
@@ -86,6 +87,12 @@ class Corpus:
             if link.object is not None:
                 seen[one.truth.labels[link.object.index], self.verbs.index(link.verb)] = True
         return seen
+
+    def reach(self) -> float:
+        """In person sizes: how far away the objects of verbs that are not built in may be."""
+        links = (link for _, link in self.links() if link.verb not in VERBS)
+        boxes = np.array([(link.person.box, link.object.box) for link in links if link.object])
+        return 1.25 * float(np.quantile(gaps(*boxes.swapaxes(0, 1)), 0.95)) if len(boxes) else 0
 
     def objectless_verbs(self) -> tuple[str, ...]:
         """Those that are labelled without an object, or with one that no detector here names."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from whodoes.boxes import mirrored
 from whodoes.detect.pairing import Inputs
+from whodoes.runtime.lazy import Lazy
 from whodoes.training.interactions.corpus import Labelled
 from whodoes.training.interactions.looks import Look
 from whodoes.training.interactions.samples import by_size, shaken
@@ -21,13 +22,14 @@ TRUE_BOX_SHARE = 0.05
 def fit_layout(
     trainer: Trainer, run: Run, seen: Sequence[Seen], boxes_only: Sequence[Labelled]
 ) -> None:
-    simulator = Simulator([(one.labelled, one.look.proposals) for one in seen if not one.mirror])
+    real = [(one.labelled, one.look.proposals) for one in seen if not one.mirror]
+    simulator = Lazy(lambda: Simulator(real))
 
     def samples(generator: np.random.Generator) -> Iterator[Inputs]:
         yield from (sample for sample, _ in _draw(trainer, seen, generator))
         for labelled in boxes_only:
             exact, mirror = generator.random() < TRUE_BOX_SHARE, generator.random() < 0.5
-            found = labelled.truth if exact else simulator.detect(labelled, generator)
+            found = labelled.truth if exact else simulator().detect(labelled, generator)
             if mirror:
                 found = replace(found, boxes=mirrored(found.boxes, labelled.scene.width))
             if len(found.people):

@@ -72,7 +72,12 @@ def build_lexicon(corpus: Corpus, recipe: Recipe, hardware: Hardware) -> Lexicon
     words, verbs = (one.astype(np.float16).astype(np.float32) for one in (words, verbs))
 
     possible = corpus.seen_together() | (not recipe.mask_verbs)
-    possible[:, possible.sum(0) >= OPEN_VERB_KINDS] = True
-    possible[OTHER] |= possible.any(0) & ~np.isin(corpus.verbs, list(BOUND_VERBS))
-    possible[NULL] = True
+    if recipe.network.published:
+        possible[NULL] |= np.isin(
+            corpus.verbs, [one.verb for _, one in corpus.links() if not one.object]
+        )
+    else:
+        possible[:, possible.sum(0) >= OPEN_VERB_KINDS] = True
+        possible[OTHER] |= possible.any(0) & ~np.isin(corpus.verbs, list(BOUND_VERBS))
+        possible[NULL] = True
     return Lexicon(np.insert(words, NULL, 0, 0), verbs, possible, objects)

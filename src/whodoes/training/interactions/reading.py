@@ -48,32 +48,46 @@ def read_corpus(path: Path, split: str | None = None, boxes: Path | None = None)
         given = read_boxes(boxes, labels.photos, split, ids=labels.ids, training=True)
     objects = Objects(sorted({box.label for one in given if one for box in one.boxes}))
 
-    def checked(at: int) -> Labelled:
-        scene, place = _checked(labels.scenes[at], labels.places[at]), labels.places[at]
+    def checked(at: int) -> Labelled | None:
+        place = labels.places[at]
+        if (scene := _checked(labels.scenes[at], place, labels.protocol != "pairs")) is None:
+            log.warning("%s: the photo is turned, unlike its labels. It is left out.", place)
+            return None
         if boxes and (own := given[at]) is None:
             raise InputError(place, f"{boxes.name} has no boxes for this photo. Add them.")
         if boxes and own:
             _check_boxes(own, scene, f"{boxes}, for {scene.image}")
+            for actor in (link.person for link in scene.interactions if not link.person.is_person):
+                if any(box.label == actor.label for box in own.boxes):
+                    raise InputError(place, f"a {actor.label!r} acts. Label such boxes person.")
         return Labelled(scene, scene.image, objects, given=given[at])
 
-    scenes = list(ordered_map(checked, range(len(given)), usable_cores()))
+    usable = list(filter(None, ordered_map(checked, range(len(given)), usable_cores())))
     scenes = [
-        one for one in scenes if one.actors and (one.scene.interactions or one.scene.verbs != ())
+        one for one in usable if one.actors and (one.scene.interactions or one.scene.verbs != ())
     ]
     if not any(one.scene.interactions for one in scenes):
         raise InputError(path, "it has no confirmed interactions. Give a labels file.")
-    if idle := len(given) - len(scenes):
+    if idle := len(usable) - len(scenes):
         log.info("Photos in which nobody's actions were checked are left out: %d.", idle)
     return Corpus(path, scenes, labels.verbs, objects, [f"{path.name}: {len(scenes)} photos"])
 
 
-def _checked(scene: Scene, place: str) -> Scene:
-    """With the photo's size, if the labels lack it, and without guesses."""
+def _checked(scene: Scene, place: str, public: bool) -> Scene | None:
+    """With the photo's size, if the labels lack it, and without guesses.
+
+    None for the few photos of a `public` data set whose labels ignore their EXIF orientation.
+    """
     assert scene.image is not None
     try:
         photo = read_photo(scene.image, CHECKING_SIDE)
     except InputError as error:
         raise InputError(place, str(error)) from None
+    if public and (scene.width, scene.height) == (photo.height, photo.width) != (
+        photo.width,
+        photo.height,
+    ):
+        return None
     # A scored interaction of a verb that nobody checked is only a model's guess.
     links = tuple(
         link

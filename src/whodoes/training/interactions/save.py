@@ -7,12 +7,15 @@ import onnx
 import torch
 from torch import Tensor
 
-from whodoes.detect.model import BACKBONE_FILE, LEXICON, InteractionDescription
+from whodoes.detect.model import BACKBONE_FILE, LESSON_FILE, LEXICON, InteractionDescription
 from whodoes.detect.pairing import Lexicon
 from whodoes.gtnet.network import GTNet, Outputs
 from whodoes.gtnet.settings import GTNetSettings
 from whodoes.runtime.folder import GRAPH_FILE, write_model
+from whodoes.training import curves
 from whodoes.training.export import blank_weights, weightless_graph
+
+OCCASIONAL_FILES = BACKBONE_FILE, LESSON_FILE, *curves.FILES
 
 
 def example_inputs(
@@ -66,4 +69,10 @@ def save_model(
     graphs = {GRAPH_FILE: graph.SerializeToString()}
     if backbone.is_file():
         graphs[BACKBONE_FILE] = backbone.read_bytes()
-    write_model(folder, about, blank_weights(graph, network) | stored_lexicon(lexicon), graphs)
+    write_model(
+        folder,
+        about,
+        blank_weights(graph, network) | stored_lexicon(lexicon),
+        graphs,
+        OCCASIONAL_FILES,
+    )

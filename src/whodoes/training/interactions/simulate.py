@@ -15,7 +15,7 @@ from whodoes import boxes as geometry
 from whodoes.boxes import Floats
 from whodoes.detect.proposals import Proposals
 from whodoes.training.interactions.corpus import Labelled
-from whodoes.vocabulary import OTHER, PERSON
+from whodoes.vocabulary import PERSON
 
 OWNED_IOU = 0.25
 NEIGHBOURS = 16
@@ -33,7 +33,7 @@ def _lead(scene: Labelled) -> Floats:
 
 def _topic(scene: Labelled, boxes: list[int]) -> Floats:
     """Which kinds of object are about, and the lead's shape."""
-    kinds = np.zeros(OTHER + 1)
+    kinds = np.zeros(len(scene.objects))
     kinds[scene.truth.labels[boxes]] = 2
     kinds[PERSON] = 0
     return np.concatenate([kinds, _shape(_lead(scene), scene)])

@@ -13,24 +13,34 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from whodoes.datasets.labels import read_labels
-from whodoes.detect.model import KIND
+from whodoes.detect.model import KIND, Taught
 from whodoes.detect.pairing import Inputs
 from whodoes.phrases.book import CUES, load_phrasebook
-from whodoes.phrases.taught import pair_rows
+from whodoes.phrases.taught import lesson_inputs, pair_rows
 from whodoes.runtime.folder import MODELS
 from whodoes.runtime.network import Hardware
 from whodoes.training.lessons.rows import BASE, chosen, joined, look_at, pupil
-from whodoes.vocabulary import NULL, Objects
+from whodoes.vocabulary import NULL, VERBS, Objects
 
 FILE = MODELS / KIND / BASE / "background.safetensors"
 PHOTOS, PAIRS_EACH = 500, 4
 
 
-def load_background() -> Inputs:
-    return {
+def background_for(taught: Taught) -> Inputs:
+    """The lesson's inputs for the everyday pairs that it judges."""
+    rows = {
         name: array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
         for name, array in load_file(FILE).items()
     }
+    # These photos show few of a user's objects, or none, so other things also stand in for them.
+    kinds = taught.possible[:, ~np.isin(taught.verbs, VERBS)].sum(1) > 0
+    kinds[NULL], kinds[NULL + 1 :] = False, True
+    if kinds.any():
+        things = chosen(rows, rows["labels"] != NULL)
+        things["labels"] = np.resize(np.flatnonzero(kinds), len(things["labels"]))
+        rows = joined([rows, things])
+    inputs = lesson_inputs(rows, taught, load_phrasebook())
+    return chosen(inputs, inputs["possible"].max(1))
 
 
 def rebuild(labels: Path) -> None:

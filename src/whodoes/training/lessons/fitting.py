@@ -35,14 +35,14 @@ class Examples:
         return cross_entropy(lesson(self.rows), right.float(), known.float(), reduction="sum")
 
     def precisions(self, lesson: Lesson) -> dict[int, float]:
-        """The AP of each column that has a true pair."""
+        """The AP of each column that has a true pair and a false one."""
         with torch.no_grad():
             logits = lesson(self.rows).numpy()
         right, known = self.rows["right"].numpy(), self.rows["known"].numpy()
         return {
             at: average_precision(logits[known[:, at], at], right[known[:, at], at], positives)
             for at, positives in enumerate(right.sum(0).tolist())
-            if positives
+            if 0 < positives < known[:, at].sum()
         }
 
 

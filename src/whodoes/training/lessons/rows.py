@@ -19,10 +19,17 @@ BASE = "default"
 CACHE_GIGABYTES = 10
 
 
-def pupil(objects: Objects, hardware: Hardware, detector: str | None = None) -> Detector:
-    """The default model, which looks at photos as it will once it has a lesson."""
+def pupil(
+    objects: Objects, hardware: Hardware, detector: str | None = None, reach: float = 0
+) -> Detector:
+    """The default model, which looks at photos as it will once it has a lesson.
+
+    It pairs objects from at least that `reach`.
+    """
     model = InteractionModel(BASE)
     model.for_lessons, model.lexicon = True, model.lexicon.including(objects.added)
+    if reach > (pairing := model.description.pairing).reach:
+        model.description.pairing = pairing.model_copy(update={"reach": round(reach, 1)})
     looking = Detector(
         model,
         cache=cache_folder() / "training" / "lessons",

@@ -12,9 +12,9 @@ from whodoes.gtnet.lesson import Lesson
 from whodoes.runtime.folder import FORMAT, GRAPH_FILE, ModelFolder, write_model
 from whodoes.training.export import blank_weights, weightless_graph
 from whodoes.training.interactions.corpus import Corpus
-from whodoes.training.interactions.save import stored_lexicon
+from whodoes.training.interactions.save import OCCASIONAL_FILES, stored_lexicon
 from whodoes.training.lessons.rows import BASE
-from whodoes.vocabulary import NULL, OBJECTS, VERBS
+from whodoes.vocabulary import OBJECTS
 
 
 def example_inputs(lesson: Lesson, pairs: int, people: int) -> dict[str, Tensor]:
@@ -34,6 +34,7 @@ def save_taught(
     folder: Path,
     base: InteractionModel,
     corpus: Corpus,
+    alone: tuple[str, ...],
     taught: Taught,
     lesson: Lesson,
     about: dict[str, Any],
@@ -42,16 +43,12 @@ def save_taught(
     graph = weightless_graph(lesson, inputs, ["logits"], dict.fromkeys(inputs, (0,)), as_dict=True)
     own = blank_weights(graph, lesson)
     own |= {"vectors": taught.vectors.astype(np.float16), "possible": taught.possible}
-    alone = zip(taught.verbs, taught.possible[NULL], strict=True)
     before, stored = base.description, ModelFolder(BASE, KIND)
     changes = about | {
         "format": FORMAT,
         "data": [*before.data, *corpus.sources],
         "objects": (*OBJECTS, *base.lexicon.objects.added),
-        "objectless_verbs": (
-            *before.objectless_verbs,
-            *(verb for verb, possible in alone if possible and verb not in VERBS),
-        ),
+        "objectless_verbs": tuple(dict.fromkeys(before.objectless_verbs + alone)),
         "several_object_verbs": corpus.several_object_verbs(),
         "taught": taught.phrases,
     }
@@ -61,4 +58,4 @@ def save_taught(
         GRAPH_FILE: (stored.path / GRAPH_FILE).read_bytes(),
         LESSON_FILE: graph.SerializeToString(),
     }
-    write_model(folder, before.model_copy(update=changes), weights, graphs)
+    write_model(folder, before.model_copy(update=changes), weights, graphs, OCCASIONAL_FILES)

@@ -21,15 +21,17 @@ from whodoes.phrases.book import load_phrasebook
 from whodoes.phrases.taught import lesson_inputs, pair_rows
 from whodoes.phrases.vectors import phrase_vectors
 from whodoes.runtime.network import Hardware
+from whodoes.runtime.text import TextEncoder
+from whodoes.text import listed
 from whodoes.training.interactions.corpus import Corpus, Labelled
 from whodoes.training.interactions.recipes import LessonRecipe
 from whodoes.training.interactions.samples import best_matches, match
-from whodoes.training.lessons.background import load_background
+from whodoes.training.lessons.background import background_for
 from whodoes.training.lessons.fitting import Examples, blank_lesson, fit, tensors
 from whodoes.training.lessons.rows import chosen, joined, look_at, pupil
 from whodoes.training.lessons.save import save_taught
 from whodoes.training.lessons.syllabus import plan
-from whodoes.vocabulary import VERBS
+from whodoes.vocabulary import NULL, VERBS
 
 log = logging.getLogger(__name__)
 
@@ -41,10 +43,10 @@ def teach(
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         raise UsageError("the teach preset uses every core from one process. Start it plainly.")
     torch.set_num_threads(hardware.cores)
-    base = pupil(corpus.objects, hardware, detector)
+    base = pupil(corpus.objects, hardware, detector, corpus.reach())
     looks = look_at(base, [(one.scene, one.given) for one in corpus.scenes])
     seen = [replace(one, views=()) for one in looks]
-    syllabus = plan(corpus, [one.proposals for one in seen], base.model.lexicon)
+    syllabus = plan(corpus, seen, base.model.lexicon, TextEncoder(hardware).is_word)
     vectors = phrase_vectors(list(syllabus.phrases.values()), hardware)
     taught = Taught(
         syllabus.phrases, vectors.astype(np.float16).astype(np.float32), syllabus.possible
@@ -56,7 +58,8 @@ def teach(
     ]
     if not any(rows["right"].any() for _, rows in photos):
         raise InputError(
-            corpus.path, "the detector finds none of the people who do something. Add --boxes."
+            corpus.path,
+            "the detector finds none of the people who do something. Bring them with --boxes.",
         )
 
     def examples(kept: Sequence[bool]) -> Examples:
@@ -64,12 +67,8 @@ def teach(
         return Examples(tensors(joined(parts)))
 
     everything = examples([True] * len(photos))
-    shown = everything.rows["right"].any(0).tolist()
-    for verb, found in zip(taught.verbs, shown, strict=True):
-        if not found and verb not in VERBS:
-            log.warning("%s: none of its people is found, so it rests on its words alone.", verb)
-    background = lesson_inputs(load_background(), taught, load_phrasebook())
-    background = chosen(background, background["possible"].max(1))
+    _name_gaps(taught.verbs, everything)
+    background = background_for(taught)
     blank = blank_lesson(syllabus, everything, background)
 
     def fitted(examples: Examples, penalty: float) -> Lesson:
@@ -83,7 +82,18 @@ def teach(
         penalty = min(trials, key=lambda one: judging.loss(trials[one]).item())
         scores = _report(taught.verbs, judging, blank, trials[penalty], int(held_out.sum()))
     about = {"recipe": recipe.model_dump() | {"penalty": penalty}, "scores": scores}
-    save_taught(out, base.model, corpus, taught, fitted(everything, penalty), about)
+    save_taught(out, base.model, corpus, syllabus.alone, taught, fitted(everything, penalty), about)
+
+
+def _name_gaps(verbs: Sequence[str], examples: Examples) -> None:
+    right, known = examples.rows["right"], examples.rows["known"]
+    for present, problem in (
+        (right, "none of its people is found, so it rests on its words alone. Add photos."),
+        (known & ~right, "every labelled person does it. To sharpen it, add some who do not."),
+    ):
+        lacking = zip(verbs, (~present.any(0)).tolist(), strict=True)
+        if named := [verb for verb, lacks in lacking if lacks and verb not in VERBS]:
+            log.warning("%s: %s", listed(named), problem)
 
 
 def _rows(labelled: Labelled, seen: Candidates, taught: Taught) -> Inputs:
@@ -96,6 +106,12 @@ def _rows(labelled: Labelled, seen: Candidates, taught: Taught) -> Inputs:
     right = best_matches(torch.tensor(rows["priors"][None]), torch.tensor(links[None]))[0] > 0
     # A second or a loose box of someone looks just like them, and is no counterexample.
     known = known & (right.numpy() | (links == 0)) & (overlaps >= MATCH_IOU)[:, None]
+    for number, link in enumerate(labelled.scene.interactions, 1):
+        if link.object is None:
+            # The label does not say with what, so no object is a wrong one.
+            own, verb = np.nonzero(links == number)
+            others = np.isin(rows["people"], rows["people"][own]) & (rows["labels"] != NULL)
+            known[np.ix_(others, verb)] &= links[np.ix_(others, verb)] > 0
     return chosen(rows | {"right": right.numpy() & known, "known": known}, known.any(1))
 
 

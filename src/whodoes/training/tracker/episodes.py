@@ -87,7 +87,7 @@ class Episodes(nn.Module):
 
     def loss(self, chosen: np.ndarray) -> Tensor:
         fine, coarse, boxes = (
-            torch.stack(parts, 1).to(self.device).float()
+            torch.stack([part.to(self.device).float() for part in parts], 1)
             for parts in zip(*(self._episodes[at] for at in chosen), strict=True)
         )
         steps = [(Seen(fine[at], coarse[at], boxes[at]), boxes[at]) for at in range(len(boxes))]
