@@ -2,10 +2,11 @@
 
 import mimetypes
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI, Request
 from fastapi.staticfiles import StaticFiles
 
 from whodoes import __version__
+from whodoes.errors import UsageError
 from whodoes.runtime.store import DATA
 from whodoes.server.guard import Guard
 from whodoes.server.problems import explain_failures
@@ -20,9 +21,18 @@ DESCRIPTION = (
 )
 FAILURES = {
     "4XX": "401: no token. 403: another site. 404: an unknown id. 409: too early, or out of date. "
-    "413: too large. 422: bad input. 429: the queue is full.",
+    "412: another review. 413: too large. 422: bad input. 429: the queue is full.",
     "5XX": "503: no room for uploads, or the server is stopping. 500: the server cannot go on.",
 }
+
+
+async def _known_parameters(request: Request) -> None:
+    """A misspelt parameter is refused, so that it cannot pass for a default."""
+    operations = request.app.openapi()["paths"].get(request.scope["route"].path, {})
+    if operation := operations.get(request.method.lower()):
+        known = {one["name"] for one in operation.get("parameters", ()) if one["in"] == "query"}
+        if unknown := request.query_params.keys() - known:
+            raise UsageError(f"{min(unknown)}: no such parameter. See /docs.")
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -38,6 +48,7 @@ def create_app(settings: Settings) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         responses={code: {"model": Problem, "description": why} for code, why in FAILURES.items()},
         generate_unique_id_function=lambda route: route.name,
+        dependencies=[Depends(_known_parameters)],
         lifespan=services.lifespan,
     )
     app.state.services = services
@@ -49,4 +60,6 @@ def create_app(settings: Settings) -> FastAPI:
     mimetypes.add_type("text/javascript", ".js")
     for name in ("app", "report"):
         app.mount(f"/static/{name}", StaticFiles(directory=DATA / name))
+    # Worked out now, so that the first request does not wait for it.
+    app.openapi()
     return app

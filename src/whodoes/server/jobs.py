@@ -94,6 +94,7 @@ class Jobs(Shelf[Job]):
         def end(_: object) -> None:
             job.state = "failed" if job.error else "cancelled" if job.stop.is_set() else "done"
             self.active.remove(job)
+            self._uploads.recount(upload)
             held.close()
             job.ended.set()
 

@@ -10,7 +10,7 @@ class Limits:
     photo_bytes: int = 250 * MB
     video_bytes: int = 8 * GB
     json_bytes: int = 8 * MB
-    # All uploads together.
+    # All uploads together, with their copies for browsers.
     kept_bytes: int = 24 * GB
     kept_files: int = 5000
     # An upload or a job's results go this long after they were last used.

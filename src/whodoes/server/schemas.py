@@ -2,12 +2,14 @@
 
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
+from pydantic import BaseModel, Field, FiniteFloat
 
 from whodoes.phrases.lexis import Vocabulary
 from whodoes.vocabulary import DEFAULT_LOOK_RATE, DEFAULT_MIN_SCORE
 
 MAX_TARGETS = 100
+# In seconds: over a year, and within what a video's timestamps can hold.
+LATEST_START = 10**8
 Format: TypeAlias = Literal["jsonl", "csv"]
 JobKind: TypeAlias = Literal["events", "track", "playback"]
 JobState: TypeAlias = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -21,17 +23,11 @@ def file_body(kind: str) -> dict[str, Any]:
     return {"requestBody": {"required": True, "description": f"The {kind}.", "content": content}}
 
 
-class Parameters(BaseModel):
-    """A misspelt parameter is refused, so that it cannot pass for a default."""
-
-    model_config = ConfigDict(extra="forbid")
-
-
-class Naming(Parameters):
+class Naming(BaseModel):
     name: FileName = "upload"
 
 
-class Question(Parameters):
+class Question(BaseModel):
     ask: list[str] = Field(
         default=[], description="Find people who do this, and nothing else. Repeat it for more."
     )
@@ -60,7 +56,9 @@ class EventsRequest(Question):
         max_length=100,
         description="NAME=X,Y X,Y X,Y ...: keep what happens in this polygon.",
     )
-    start: FiniteFloat = Field(default=0.0, ge=0, description="Start here, in seconds.")
+    start: FiniteFloat = Field(
+        default=0.0, ge=0, le=LATEST_START, description="Start here, in seconds."
+    )
     end: FiniteFloat | None = Field(default=None, description="End here, in seconds.")
     look_rate: float = Field(
         default=DEFAULT_LOOK_RATE, gt=0, description="Looks a second in a busy scene, on average."
@@ -71,12 +69,15 @@ class VideoRequest(EventsRequest, Naming):
     pass
 
 
-class TrackRequest(Parameters):
+class TrackRequest(BaseModel):
     box: list[Annotated[str, Field(pattern=f"^({_NUMBER},){{3}}{_NUMBER}$")]] = Field(
         max_length=MAX_TARGETS, description="X1,Y1,X2,Y2: a target. Repeat it for more."
     )
     start: FiniteFloat = Field(
-        default=0.0, ge=0, description="The time of the frame that the boxes are in."
+        default=0.0,
+        ge=0,
+        le=LATEST_START,
+        description="The time of the frame that the boxes are in.",
     )
 
 

@@ -74,6 +74,12 @@ class Uploads(Shelf[Upload]):
             self._size -= item.size
         super().remove(item)
 
+    def recount(self, upload: Upload) -> None:
+        """Its copy for browsers takes room too."""
+        size = sum(path.stat().st_size for path in (upload.path, upload.playback) if path.exists())
+        self._size += size - upload.size
+        upload.size = size
+
     async def _write(self, request: Request, upload: Upload, most: int) -> None:
         patience, loop = self._limits.stall_seconds, asyncio.get_running_loop()
         try:

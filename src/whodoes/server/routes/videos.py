@@ -1,5 +1,6 @@
 """Videos: uploading them, and starting jobs on them."""
 
+import math
 from functools import partial
 from typing import Annotated
 
@@ -70,8 +71,8 @@ async def start_tracking(
     for box in boxes:
         checked_box(box, np.array([video.width, video.height], float))
     work = partial(videos.track, served.engine, boxes, asked.start)
+    seconds = _seconds(video, asked.start)
     with served.jobs.place_in_queue():
-        seconds = max(0, video.duration - asked.start)
         return served.jobs.status(served.jobs.start("track", upload, seconds, work))
 
 
@@ -111,6 +112,15 @@ def _video(upload: Upload) -> schemas.Video:
     return upload.video
 
 
+def _seconds(video: schemas.Video, start: float, end: float = math.inf) -> float:
+    """How much of it a job gets through, or 0 if that is not known."""
+    if 0 < video.duration < start:
+        raise UsageError(
+            f"{video.name}: it is {video.duration:.2f} s long. Start earlier than {start:g} s."
+        )
+    return max(0, min(video.duration, end) - start)
+
+
 def _checked(served: Services, asked: schemas.EventsRequest) -> Polygons:
     """A wrong request is refused now, and not after its wait in the queue."""
     videos.span_of(asked)
@@ -125,6 +135,6 @@ def _start_events(
     video, span = _video(upload), videos.span_of(asked)
     for zone in make_zones(zones):
         zone.check_within(video.width, video.height)
-    seconds = max(0, min(video.duration, span.end) - span.start)
+    seconds = _seconds(video, span.start, span.end)
     work = partial(videos.find_events, served.engine, asked, zones)
     return served.jobs.status(served.jobs.start("events", upload, seconds, work))
