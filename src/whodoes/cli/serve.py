@@ -17,6 +17,7 @@ def serve(
     labels: Path | None = None,
     verb: Words | None = None,
     model: str = "default",
+    detector: str | None = None,
     tracker: str = "default",
     port: int = 8765,
     host: str = "127.0.0.1",
@@ -36,6 +37,8 @@ def serve(
         Review only this verb. Repeat it for more. By default, the model's and the labels' verbs.
     model
         default, fast, or a model's folder.
+    detector
+        A transformers object detector to use for DETR: a hub name or a folder.
     tracker
         default, or a tracker's folder.
     port
@@ -58,6 +61,7 @@ def serve(
         labels=labels,
         verbs=tuple(verb or ()),
         model=model,
+        detector=detector,
         tracker=tracker,
         hardware=Hardware(threads, device),
         token=token,

@@ -35,18 +35,35 @@ DECODERS = 3
 PAUSE, TURN = 3.0, 0.5
 
 
+def _identity(detector: str) -> object:
+    """A hub name, or a folder as it is now: training again may fill it with other weights."""
+    if not (folder := Path(detector)).is_dir():
+        return detector
+    files = sorted(path for path in folder.resolve().iterdir() if path.is_file())
+    return [(str(path), path.stat().st_mtime_ns) for path in files]
+
+
 class Engine:
     def __init__(
-        self, model: str, tracker: str, hardware: Hardware, cache: Path, queue: int
+        self,
+        model: str,
+        detector: str | None,
+        tracker: str,
+        hardware: Hardware,
+        cache: Path,
+        queue: int,
     ) -> None:
         self.hardware, self.tracker_name, self.limit, self.length = hardware, tracker, queue, 0
         self.detector = Detector(
             model,
             cache=cache,
             cache_size=CACHE_SIZE,
+            detector=detector,
             threads=hardware.threads,
             device=hardware.device,
         )
+        # Equal in two runs only if their answers are.
+        self.identity = self.detector.model.name, detector and _identity(detector)
         # Most pictures are never asked a phrase.
         self.detector.eager = False
         self.tracker = Lazy(lambda: Tracker(tracker, threads=hardware.threads))

@@ -28,6 +28,7 @@ class Settings:
     labels: Path | None = None
     verbs: tuple[str, ...] = ()
     model: str = "default"
+    detector: str | None = None
     tracker: str = "default"
     hardware: Hardware = field(default_factory=Hardware)
     token: str | None = None
@@ -39,7 +40,7 @@ class Services:
         self.limits = limits = settings.limits
         with ExitStack() as stack:
             self.workspace = workspace = stack.enter_context(closing(Workspace()))
-            networks = settings.model, settings.tracker, settings.hardware
+            networks = settings.model, settings.detector, settings.tracker, settings.hardware
             self.engine = Engine(*networks, workspace.new_folder(), limits.photo_queue)
             stack.callback(self.engine.close)
             self.uploads = Uploads(workspace, limits)

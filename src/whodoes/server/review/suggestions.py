@@ -134,6 +134,6 @@ class Suggestions:
 
     def _key(self, name: str) -> str:
         about = (path := self._folder.path(name)).stat()
-        model = __version__, FAINTEST, self._engine.detector.model.name
+        model = __version__, FAINTEST, self._engine.identity
         facts = model, str(path), about.st_size, about.st_mtime_ns, about.st_ctime_ns
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
