@@ -27,9 +27,10 @@ def file(tmp_path):
 
 
 def suggestions(status):
-    return sheet_of(
-        RECORD | {"interactions": [one | {"score": 0.5} for one in LINKS]}, ()
-    ).model_copy(update={"status": status})
+    scored = {
+        part: [one | {"score": 0.5} for one in RECORD[part]] for part in ("boxes", "interactions")
+    }
+    return sheet_of(RECORD | scored, ()).model_copy(update={"status": status})
 
 
 def done(*verbs):

@@ -1,15 +1,25 @@
 """The photos of the chosen folder, and nothing else."""
 
 import logging
+from functools import lru_cache
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
 
 from whodoes.errors import UsageError
 from whodoes.media.listing import walk
-from whodoes.media.photo import SUFFIXES
+from whodoes.media.photo import SUFFIXES, read_photo
+from whodoes.outputs.results import Record
+from whodoes.server.pictures import THUMBNAIL_SIDE
+from whodoes.server.problems import named
 
 log = logging.getLogger(__name__)
+
+
+@lru_cache(1024)
+def _size(path: Path, _changed: int) -> Record:
+    photo = read_photo(path, THUMBNAIL_SIDE)
+    return {"width": photo.width, "height": photo.height}
 
 
 class PhotoFolder:
@@ -41,3 +51,8 @@ class PhotoFolder:
         if path is None or not path.is_file() or path.resolve() != path:
             raise HTTPException(404, f"{name}: no such photo in the folder. It may have moved.")
         return path
+
+    def size(self, name: str) -> Record:
+        """The upright photo's `width` and `height`."""
+        with named(path := self.path(name), name):
+            return _size(path, path.stat().st_ctime_ns)

@@ -16,7 +16,7 @@ from whodoes.errors import UsageError
 from whodoes.outputs.results import Record, relative
 from whodoes.server.review.durable import replace_file
 from whodoes.server.review.lines import Line, Lines
-from whodoes.server.review.sheets import Sheet, Versioned, confirmed, sheet_of
+from whodoes.server.review.sheets import Sheet, Versioned, checked_verbs, confirmed, sheet_of
 
 UNTOUCHED = "new"
 
@@ -61,8 +61,8 @@ class Labels:
         if draft:
             return version, Sheet.model_validate_json(draft)
         record = line.record
-        stated = record.get("width") and record.get("height")
-        return version, sheet_of(record if stated else record | size(), verbs)
+        unstated = {side: length for side, length in size().items() if not record.get(side)}
+        return version, sheet_of(record | unstated, verbs)
 
     def save(self, photo: Path, edit: Versioned) -> str:
         """The new version, once it is on disk."""
@@ -112,7 +112,7 @@ class Labels:
             return UNTOUCHED
         record = line.record
         if not line.lists_verbs and line.status != "new":
-            record["verbs"] = sorted(self._lines.mentions)
+            record["verbs"] = checked_verbs(record, self._lines.mentions)
         content = json.dumps(record, sort_keys=True).encode() + self._draft(line)
         return hashlib.sha256(content).hexdigest()[:16]
 

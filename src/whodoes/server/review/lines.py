@@ -10,7 +10,7 @@ from whodoes.datasets.matching import resolved
 from whodoes.datasets.scenes import composed, read_scenes
 from whodoes.errors import InputError
 from whodoes.outputs.results import Record
-from whodoes.server.review.sheets import Status, status_of
+from whodoes.server.review.sheets import Status, checked_verbs, status_of
 
 
 class Line(NamedTuple):
@@ -77,8 +77,8 @@ class Lines:
     def put(self, photo: str, line: Line | None) -> None:
         old, new = (one.record if one else {} for one in (self.by_photo.get(photo), line))
         gone, come = Counter(_mentions(old)), Counter(_mentions(new))
-        if (self.mentions - gone + come).keys() != self.mentions.keys():
-            self._state_verbs(other_than=photo)
+        changing = (self.mentions - gone + come).keys() != self.mentions.keys()
+        self._state_verbs({"started", "done"} if changing else {"started"}, other_than=photo)
         self.mentions = self.mentions - gone + come
         self.uses = self.uses - Counter(_verbs(old)) + Counter(_verbs(new))
         if line:
@@ -92,10 +92,13 @@ class Lines:
     def _line(self, text: bytes, record: Record) -> Line:
         return Line(text, status_of(record, self.mentions), record.get("verbs") is not None)
 
-    def _state_verbs(self, other_than: str) -> None:
-        """A line without `verbs` checked all that its file names, which are changing."""
-        verbs = sorted(self.mentions)
+    def _state_verbs(self, statuses: set[Status], other_than: str) -> None:
+        """Readers take a line without `verbs` to have checked all that its file names.
+
+        That is wrong for unreviewed results, and for labels once the file names other verbs.
+        """
         for photo, line in self.by_photo.items():
-            if not line.lists_verbs and line.status != "new" and photo != other_than:
-                self.by_photo[photo] = self.line_for(line.record | {"verbs": verbs})
+            if not line.lists_verbs and line.status in statuses and photo != other_than:
+                verbs = checked_verbs(record := line.record, self.mentions)
+                self.by_photo[photo] = self.line_for(record | {"verbs": verbs})
                 self.mentions.update(verbs)

@@ -2,28 +2,22 @@
 
 import hashlib
 import json
-import logging
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from starlette.exceptions import HTTPException
 
 from whodoes import __version__
-from whodoes import boxes as geometry
-from whodoes.detect.answer import SAME_ROLE_IOU
-from whodoes.errors import InputError, WhodoesError
+from whodoes.errors import InputError
 from whodoes.outputs.results import Record
 from whodoes.runtime.cache import ArrayCache
 from whodoes.runtime.store import cache_folder
-from whodoes.scene import Scene
 from whodoes.server.engine import Engine
+from whodoes.server.problems import describe
 from whodoes.server.review.folder import PhotoFolder
-
-log = logging.getLogger(__name__)
 
 # In GB: enough for about 200,000 photos.
 CACHE_SIZE = 0.8
@@ -48,24 +42,6 @@ class Opinion(NamedTuple):
         return round(sum(doubts) / max(len(doubts), 1), 3)
 
 
-def _without_doubles(scene: Scene) -> Scene:
-    """A second box of someone who acts would be confirmed as a person who does not."""
-    actors = np.reshape([link.person.box for link in scene.interactions], (-1, 4))
-    used = {one for link in scene.interactions for one in (link.person, link.object)}
-    kept = [
-        one
-        for one in scene.boxes
-        if one in used
-        or not (one.is_person and (geometry.iou(np.array(one.box), actors) > SAME_ROLE_IOU).any())
-    ]
-    boxes = {one: replace(one, index=at) for at, one in enumerate(kept)}
-    links = (
-        replace(link, person=boxes[link.person], object=link.object and boxes[link.object])
-        for link in scene.interactions
-    )
-    return replace(scene, boxes=tuple(boxes.values()), interactions=tuple(links))
-
-
 class Suggestions:
     def __init__(self, folder: PhotoFolder, engine: Engine, verbs: Collection[str]) -> None:
         self._folder, self._engine, self._verbs = folder, engine, verbs
@@ -73,6 +49,7 @@ class Suggestions:
         self._ranker: threading.Thread | None = None
         self._lock, self._wanted_until = threading.Lock(), 0.0
         self._recalled = threading.Event()
+        self._failure: str | None = None
         self.doubts: dict[str, float] = {}
 
     def known(self, name: str) -> Opinion | None:
@@ -84,17 +61,21 @@ class Suggestions:
         seen = self._engine.candidates(self._folder.path(name), name, False, shared)
         links = detector.scene(seen, None, FAINTEST).interactions
         opinion = Opinion(
-            _without_doubles(detector.scene(seen, None, detector.min_score)).to_record(),
+            detector.scene(seen, None, detector.min_score).to_record(),
             [(link.verb, link.score or 0) for link in links],
         )
         self._cache.put(key, {"json": np.frombuffer(json.dumps(opinion).encode(), np.uint8)})
         return opinion
 
     def keep_ranking(self, names: Callable[[], Iterable[str]]) -> None:
+        """If ranking has stopped on an error, one call hears why, and the next starts it again."""
         with self._lock:
             self._wanted_until = time.monotonic() + PATIENCE
             if self._ranker and self._ranker.is_alive():
                 return
+            if failure := self._failure:
+                self._failure = None
+                raise HTTPException(500, f"ranking stopped: {failure}")
             if waiting := [name for name in names() if name not in self.doubts]:
                 self._ranker = threading.Thread(target=self._rank, args=[waiting], daemon=True)
                 self._ranker.start()
@@ -119,8 +100,9 @@ class Suggestions:
             rest = (name for name in names if name not in self.doubts and self._wanted())
             for _ in self._engine.detector.each(rest, lambda _, name: self._note(name, look)):
                 pass
-        except (WhodoesError, OSError) as error:
-            log.error("ranking stopped: %s", error)
+        except Exception as error:  # Whatever it was, the page must hear that it stopped.
+            self._failure = describe(error)[1]
+            self._recalled.set()
 
     def _note(self, name: str, find: Callable[[str], Opinion | None]) -> None:
         try:

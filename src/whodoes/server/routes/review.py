@@ -2,20 +2,31 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from whodoes.server.pictures import JpegResponse, shown
 from whodoes.server.review.session import Overview, Review
-from whodoes.server.review.sheets import Sheet, Versioned
+from whodoes.server.review.sheets import Versioned
 from whodoes.server.services import Served
 
 router = APIRouter(prefix="/api/review", tags=["Review"])
 
 
-async def _review(served: Served) -> Review:
+ReviewId = Annotated[
+    str | None, Query(description="The overview's id. If the server's is another, it answers 412.")
+]
+
+
+async def _review(served: Served, review: ReviewId = None) -> Review:
+    if review is not None and review != (served.review and served.review.id):
+        raise HTTPException(
+            412,
+            "the server was restarted with another folder, labels file, --verb or model. "
+            "Reload this page, or start the server as it was to save any waiting edits.",
+        )
     if served.review is None:
         raise HTTPException(404, "no folder is under review. Start with: whodoes serve FOLDER")
     return served.review
@@ -32,15 +43,13 @@ def list_photos(review: Reviewed) -> Overview:
 
 @router.get("/sheet")
 async def read_sheet(request: Request, photo: str, review: Reviewed, served: Served) -> Versioned:
-    """A photo's labels, or the model's suggestions if it has none."""
-    version, sheet = await run_in_threadpool(review.saved, photo)
-    if sheet is None:
-        sheet = await run_in_threadpool(review.suggested, photo, look=False)
-    if sheet is None:
+    """A photo's labels and, until it is done, suggestions for the verbs under review."""
+    found = await run_in_threadpool(review.read, photo, look=False)
+    if found is None:
         with served.engine.place_in_queue():
-            sheet = await served.engine.run(request, lambda: review.suggested(photo, look=True))
-    assert isinstance(sheet, Sheet)
-    return Versioned(version=version, sheet=sheet)
+            found = await served.engine.run(request, lambda: review.read(photo, look=True))
+    assert found is not None
+    return found
 
 
 @router.put("/sheet")
