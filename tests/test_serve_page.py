@@ -142,6 +142,23 @@ def test_trying_a_photo(served, visit, portrait_path):
     expect(page.get_by_role("button", name="Choose files")).to_be_visible()
 
 
+def test_photos_that_wait_outlast_a_reload(served, visit):
+    page, held = visit(served, "/#try"), []
+    warns = "!dispatchEvent(new Event('beforeunload', { cancelable: true }))"
+    page.route("**/api/photos/*", lambda _: None)
+    page.route("**/api/photos?name=5.jpg", lambda route: held.append(route))
+    with page.expect_request("**/api/photos?name=5.jpg"):
+        files = [{"name": f"{at}.jpg", "mimeType": "image/jpeg", "buffer": b"x"} for at in range(6)]
+        page.locator("#chooser").set_input_files(files)
+    expect(page.locator("#files .entry")).to_have_count(6)
+    assert page.evaluate(warns)
+    held[0].continue_()
+    while page.evaluate(warns):
+        page.wait_for_timeout(20)
+    page.reload()
+    expect(page.locator("#files .entry")).to_have_count(6)
+
+
 def test_trying_a_video(served, visit, write_video, actor):
     frames = [actor(20 + 2 * at) for at in range(40)]
     clip = write_video("a.avi", frames, codec="mpeg4", pixels="yuv420p")
@@ -164,6 +181,8 @@ def test_trying_a_video(served, visit, write_video, actor):
     first, *_, last = downloaded(page, "Download track as JSONL")
     assert first["frame"] == 20 and first["box"] == pytest.approx([120, 120, 210, 220], abs=1)
     assert last["box"][0] == pytest.approx(158, abs=6)
+    page.get_by_role("button", name="Remove target 0").click()
+    expect(page.locator("#modes")).to_be_hidden()
 
     long = write_video(
         "long.mp4", [actor(at % 250, at // 20) for at in range(500)], pixels="yuv420p"
@@ -258,6 +277,77 @@ def test_an_edit_waits_until_it_can_be_saved(served, visit, folder):
     page.context.set_offline(False)
     assert len(label_of(page, folder, "1600.jpg")["boxes"]) == 1
     expect(page.locator("#trouble")).to_be_hidden()
+
+    (folder / "1600.jpg").unlink()
+    keys(page, "p")
+    expect(page.get_by_role("alert")).to_contain_text("Your edit of 1600.jpg cannot be saved")
+    go_to(page, "1601.jpg")
+    keys(page, "p")
+    expect(page.locator("#saved")).to_have_text("1 photo not saved")
+    page.get_by_role("button", name="Discard the edit").click()
+    assert label_of(page, folder, "1601.jpg")
+    expect(page.locator("#refused")).to_be_empty()
+
+
+def test_no_edit_makes_a_negative_that_nobody_confirmed(served, visit, folder):
+    def unsure():
+        boxes = label_of(page, folder, "1400.jpg")["boxes"]
+        return [box.get("unlabelled", False) for box in boxes if box["label"] == "person"]
+
+    def without_ski(route):
+        answer = route.fetch().json()
+        answer["sheet"]["covered"].remove("ski")
+        route.fulfill(json=answer)
+
+    page = visit(served, "/")
+    page.route("**/sheet?*photo=1400.jpg", without_ski, times=1)
+    go_to(page, "1400.jpg")
+    links = page.locator("#entries .inner")
+    suggested = links.count()
+    keys(page, "ArrowDown", "u")
+    expect(links).to_have_count(0)
+    keys(page, "u", "Enter", "ArrowLeft")
+    at_photo(page, "1400.jpg", "Confirmed")
+    line = label_of(page, folder, "1400.jpg")
+    assert len(line["interactions"]) == suggested > 0
+    assert "hold" in line["verbs"] and "ski" not in line["verbs"]
+
+    keys(page, "ArrowDown", "u", "ArrowDown", "v", ["ski"], "p")
+    assert unsure() == [True, True]
+    keys(page, "Enter")
+    assert unsure() == [True, False]
+    assert label_of(page, folder, "1400.jpg")["verbs"] == line["verbs"]
+
+    at_photo(page, "1401.jpg")
+    keys(page, "ArrowDown", "u", "Enter")
+    assert label_of(page, folder, "1401.jpg")["interactions"] == []
+
+
+def test_a_tab_of_another_review_saves_nothing(served, visit, folder):
+    def restarted(route):
+        route.continue_(url=route.request.url.replace("review=", "review=0"))
+
+    page = visit(served, "/")
+    go_to(page, "1300.jpg")
+    page.route("**/api/review/**", restarted)
+    keys(page, "Enter")
+    expect(page.locator("#saved")).to_have_text("Not saved")
+    expect(page.locator("#sheet-state")).to_contain_text("Reload this page")
+    page.unroute("**/api/review/**")
+    assert label_of(page, folder, "1300.jpg")["verbs"]
+
+
+def test_enter_toggles_a_ranking_that_fails(served, visit):
+    page = visit(served, "/")
+    go_to(page, "1200.jpg")
+    page.route("**/doubts?*", lambda route: route.fulfill(status=500, json={"error": "no room"}))
+    (box := page.get_by_label("Least certain first")).focus()
+    keys(page, "Enter")
+    expect(page.locator("#trouble")).to_contain_text("No room")
+    expect(box).not_to_be_checked()
+    at_photo(page, "1200.jpg")
+    keys(page, "Escape")
+    expect(box).not_to_be_focused()
 
 
 def test_the_api_page(served, visit):

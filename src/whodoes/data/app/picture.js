@@ -9,6 +9,8 @@ const CROWD = 4;
 
 export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 export const isPerson = (box) => box.person ?? box.label === "person";
+// Someone whose actions cannot be told shows no guesses about them.
+export const isHidden = (scene, link) => link.suggested && scene.boxes[link.person].unlabelled;
 export const nameOf = (scene, at) => `${scene.boxes[at].label === "person" ? "Person" : scene.boxes[at].label} ${at}`;
 export const deedOf = (scene, link) =>
   spoken(link.verb) + (link.object === null ? "" : ` · ${nameOf(scene, link.object)}`);
@@ -82,7 +84,9 @@ export class Picture {
     const everything = box === undefined && link === undefined && !planned;
     const links = planned
       ? [planned]
-      : interactions.filter((one, at) => everything || at === link || one.person === box || one.object === box);
+      : interactions
+          .filter((one, at) => everything || at === link || one.person === box || one.object === box)
+          .filter((one) => !isHidden(this.scene, one));
     const inks = new Map(links.map((one) => [one.object, colourOf(one.person)]));
     const doing = grouped(links, (one) => one.person);
     const captions = new Captions(pen, this.canvas.clientWidth);

@@ -25,15 +25,15 @@ export class Actions {
     return this.sheet.boxes[box]?.person ? box : this.sheet.interactions[link]?.person;
   }
 
-  // A photo that is done has no suggestions for later verbs, so Enter does not vouch for them.
   confirm() {
-    if (this.sheet.status !== "done") this.checkVerbs();
-    this.desk.advance();
+    const { sheet, desk } = this;
+    if (desk.awaitsEnter) desk.edit(edits.confirm(sheet, desk.vouched));
+    desk.advance();
   }
 
   checkVerbs() {
-    if (this.sheet.status !== "done" || this.desk.unchecked.length)
-      this.desk.edit(edits.confirm(this.sheet, this.desk.verbs));
+    const { sheet, desk } = this;
+    if (sheet.status === "done" && desk.unchecked.length) desk.edit(edits.confirm(sheet, desk.verbs));
   }
 
   step(by) {

@@ -1,8 +1,8 @@
 // The photo under review, and the history of edits across photos.
-import { byId, element } from "../../report/format.js";
+import { byId, counted, element } from "../../report/format.js";
 import { call, latest, picture } from "../api.js";
 import { Picture } from "../picture.js";
-import { complain, decide, showState } from "../ui.js";
+import { button, complain, decide, refill, sentence, showState, span } from "../ui.js";
 import { Actions } from "./actions.js";
 import { drawPanel } from "./panel.js";
 import { Queue, STATUSES } from "./queue.js";
@@ -10,12 +10,17 @@ import { Store } from "./store.js";
 
 const UNDO_STEPS = 500;
 const AHEAD = 3;
+const REFUSALS_SHOWN = 3;
+const OTHER_REVIEW = 412;
 
 export class Desk {
   constructor(overview) {
     Object.assign(this, {
+      // Sent with every request, since a restarted server may hold another review.
+      query: { review: overview.id },
       labelsFile: overview.labels,
       knownVerbs: overview.verbs,
+      suggestible: new Set(overview.suggestible),
       invented: new Set(),
       addedVerbs: new Map(),
       labels: new Set(),
@@ -33,10 +38,11 @@ export class Desk {
     this.actions = new Actions(this);
     this.queue = new Queue(
       overview,
+      this.query,
       (photo) => this.open(photo),
       (why) => this.clear(why),
     );
-    this.store = new Store({
+    this.store = new Store(this.query, {
       change: () => this.showSaving(),
       replaced: (name) => this.forget(name),
       conflict: (name) => this.keepsOurs(name),
@@ -47,6 +53,16 @@ export class Desk {
   // A verb that was added stays for as long as a photo uses it, so a mended typo goes.
   get verbs() {
     return [...new Set([...this.knownVerbs, ...[...this.addedVerbs.values()].flat()])].sort();
+  }
+
+  // What Enter adds to the checked verbs: none that the model knows and has not suggested here.
+  get vouched() {
+    const { status, covered } = this.sheet;
+    return status === "done" ? [] : this.verbs.filter((verb) => covered.includes(verb) || !this.suggestible.has(verb));
+  }
+
+  get awaitsEnter() {
+    return this.sheet.status !== "done" || this.sheet.boxes.some((box) => box.pending);
   }
 
   get unchecked() {
@@ -75,14 +91,15 @@ export class Desk {
       if (signal.aborted) return;
       this.images.delete(photo);
       this.picture.show(null, null);
-      showState(byId("sheet-state"), `${error.message} Press → to pass over it.`, () => this.open(photo));
+      const remedy = error.status === OTHER_REVIEW ? "" : " Press → to pass over it.";
+      showState(byId("sheet-state"), error.message + remedy, () => this.open(photo));
     }
     this.draw(true);
     this.warmUp();
   }
 
   imageOf(photo) {
-    const image = this.images.get(photo) ?? picture("review/picture", { photo: photo.name });
+    const image = this.images.get(photo) ?? picture("review/picture", { ...this.query, photo: photo.name });
     this.images.delete(photo);
     this.images.set(photo, image);
     if (this.images.size > AHEAD + 3) this.images.delete(this.images.keys().next().value);
@@ -94,9 +111,7 @@ export class Desk {
     if (this.warming) return;
     this.warming = true;
     for (let photo; (photo = this.queue.upcoming(AHEAD).find((one) => !one.warm)); photo.warm = true) {
-      await Promise.all([call("review/sheet", { photo: photo.name }), this.imageOf(photo)]).catch(() =>
-        this.images.delete(photo),
-      );
+      await Promise.all([this.store.fetch(photo.name), this.imageOf(photo)]).catch(() => this.images.delete(photo));
     }
     this.warming = false;
   }
@@ -180,17 +195,38 @@ export class Desk {
 
   async refresh() {
     const before = this.store.acknowledged;
-    const overview = await call("review").catch(() => null);
+    const overview = await call("review", this.query).catch((error) => {
+      if (error.status === OTHER_REVIEW && !this.store.problem) complain(error.message);
+    });
     if (!overview || before !== this.store.acknowledged) return;
     this.queue.refresh(overview, (name) => this.store.unsaved.has(name));
   }
 
+  discard(name) {
+    const photo = this.queue.byName.get(name);
+    this.store.discard(name);
+    this.forget(name);
+    this.addedVerbs.delete(photo);
+    if (photo === this.queue.current) this.open(photo);
+    this.refresh();
+  }
+
   showSaving() {
-    const { unsaved, problem } = this.store;
-    byId("saved").textContent = problem ? "Not saved" : unsaved.size ? "Saving…" : "Saved";
+    const { waiting, refused, problem } = this.store;
+    const rest = refused.size ? `${counted(refused.size, "photo")} not saved` : "Saved";
+    byId("saved").textContent = problem ? "Not saved" : waiting ? "Saving…" : rest;
+    const row = ([name, why]) =>
+      element(
+        "div",
+        { className: "trouble", role: "alert" },
+        span("", `Your edit of ${name} cannot be saved. ${sentence(why)}`),
+        button("button push", () => this.store.retry(), "Try again"),
+        button("button", () => this.discard(name), "Discard the edit"),
+      );
+    refill(byId("refused"), (box) => box.append(...[...refused].slice(0, REFUSALS_SHOWN).map(row)));
     byId("saved").title = this.labelsFile;
     if (problem !== (this.problem ?? null))
-      complain(problem && `Your edits are not saved yet. Keep this tab open: it keeps trying. ${problem}`);
+      complain(problem && `Your edits are not saved yet. This tab keeps trying while it is open. ${sentence(problem)}`);
     this.problem = problem;
   }
 

@@ -67,7 +67,7 @@ function commands(desk, actions) {
     {
       keys: ["C"],
       help: "Mark a confirmed photo as checked for newer verbs",
-      run: () => desk.sheet.status === "done" && actions.checkVerbs(),
+      run: () => actions.checkVerbs(),
     },
     { keys: ["Z", "Ctrl+Z"], tool: "Undo", help: "Undo, also in earlier photos", always: true, run: () => desk.undo() },
     { keys: ["Y", "Ctrl+Y", "Shift+Z", "Ctrl+Shift+Z"], help: "Redo", always: true, run: () => desk.redo() },
@@ -78,7 +78,7 @@ function commands(desk, actions) {
       held: true,
       run: (name) => actions.magnify(name === "-" ? 1 / 1.5 : 1.5),
     },
-    { keys: ["Escape"], shown: "Esc", help: "Choose nothing", run: () => desk.choose({}) },
+    { keys: ["Escape"], shown: "Esc", help: "Choose nothing, and leave any control", run: () => desk.choose({}) },
     { keys: ["?"], tool: "Keys", help: "This list", always: true, run: () => showHelp(all) },
   ];
   return all;
@@ -127,10 +127,13 @@ export function bindKeys(desk) {
   }
   addEventListener("keydown", (event) => {
     const { target } = event;
+    if (byId("review").hidden || document.querySelector("dialog[open]")) return;
+    if (event.key === "Escape") target.blur();
+    if (event.key === "Enter" && target.matches("[type=checkbox]")) return event.repeat || target.click();
     const command = all.find((one) => one.keys.includes(spelt(event)));
     const typing =
       target.matches("[type=search], [type=text]") || (event.key === "Enter" && target.matches("button, a"));
-    if (!command || typing || byId("review").hidden || document.querySelector("dialog[open]")) return;
+    if (!command || typing) return;
     event.preventDefault();
     if (command.held || !event.repeat) run(command, event.key);
   });

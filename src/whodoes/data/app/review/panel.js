@@ -1,13 +1,15 @@
 // Beside the photo: each person with what they do, the objects, and what confirming will mean.
 import { byId, counted, dot, element, grouped, spoken } from "../../report/format.js";
-import { deedOf, nameOf } from "../picture.js";
+import { deedOf, isHidden, nameOf } from "../picture.js";
 import { button, decide, entry, icon, key, refill, span } from "../ui.js";
 
 export const isChosen = (one, chosen) => one.box === chosen.box && one.link === chosen.link;
 
 // In the order of the rows, each as { box } or { link }.
-export function entriesOf({ boxes, interactions }) {
-  const doing = grouped(interactions.keys(), (link) => interactions[link].person);
+export function entriesOf(sheet) {
+  const { boxes, interactions } = sheet;
+  const shown = [...interactions.keys()].filter((link) => !isHidden(sheet, interactions[link]));
+  const doing = grouped(shown, (link) => interactions[link].person);
   const [people, things] = [true, false].map((person) =>
     [...boxes.keys()].filter((box) => boxes[box].person === person),
   );
@@ -34,10 +36,11 @@ function row(desk, which) {
 }
 
 function verdict(desk) {
-  const { sheet, actions, verbs, unchecked, labelsFile } = desk;
+  const { sheet, actions, unchecked, labelsFile } = desk;
   const names = (list) => list.map(spoken).join(", ");
   const primary = (text) => button("button primary", () => actions.confirm(), `${text} `, key("Enter"));
-  if (sheet.status !== "done") {
+  if (desk.awaitsEnter) {
+    const verbs = [...new Set([...sheet.verbs, ...desk.vouched])].sort();
     const list = () => decide("The verbs under review", element("p", {}, names(verbs)), ["Close"]);
     const link = Object.assign(button("", list, element("u", {}, counted(verbs.length, "verb"))), {
       title: names(verbs),

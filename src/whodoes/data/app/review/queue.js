@@ -1,7 +1,7 @@
 // The folder's photos in the order of the walk. Only the rows in sight exist.
 import { byId, element } from "../../report/format.js";
 import { call, pause } from "../api.js";
-import { entry, span } from "../ui.js";
+import { complain, entry, span } from "../ui.js";
 
 const ROW = 32;
 const POLL_SECONDS = 2;
@@ -13,9 +13,10 @@ const number = (count) => count.toLocaleString("en");
 
 export class Queue {
   // `open` shows a photo, and `wait` says why none can be shown yet.
-  constructor({ photos, statuses }, open, wait) {
+  constructor({ photos, statuses }, query, open, wait) {
     this.photos = photos.map((name, at) => ({ name, status: statuses[at], doubt: null }));
     Object.assign(this, {
+      query,
       open,
       wait,
       order: [...this.photos],
@@ -63,7 +64,12 @@ export class Queue {
     this.draw(true);
     if (this.polling) return;
     for (this.polling = true; this.ranked; await pause(this.awaited ? 0.5 : POLL_SECONDS)) {
-      const doubts = await call("review/doubts", {}, { method: "POST" }).catch(() => null);
+      const doubts = await call("review/doubts", this.query, { method: "POST" }).catch((error) => {
+        // A server that does not answer may come back, so the walk goes on meanwhile.
+        if (!error.status && !this.awaited) return;
+        complain(error.message);
+        this.rank(false);
+      });
       if (doubts?.length === this.photos.length && this.ranked && !this.sort(doubts)) break;
     }
     this.polling = false;

@@ -7,6 +7,8 @@ import { question } from "./question.js";
 const AT_ONCE = 2;
 const waiting = new Set();
 let running = 0;
+// Photos go up one after another, ahead of their turn, since only an upload outlasts a reload.
+let uploads = Promise.resolve();
 
 async function work() {
   for (running++; waiting.size;) {
@@ -30,6 +32,8 @@ export class Photo {
       answered: null,
       removal: new AbortController(),
     });
+    // A failure shows at its turn, when it is sent again.
+    if (file) uploads = uploads.then(() => this.send()).catch(() => {});
   }
 
   get memory() {
@@ -57,6 +61,13 @@ export class Photo {
     this.load();
   }
 
+  async send() {
+    if (this.id) return;
+    this.sending ??= upload("photos", this.file, this.removal.signal).finally(() => (this.sending = null));
+    this.id = (await this.sending).id;
+    this.changed();
+  }
+
   async load() {
     waiting.delete(this);
     const { signal } = this.removal;
@@ -64,7 +75,7 @@ export class Photo {
     for (this.loading = true; !this.current && !signal.aborted; this.changed()) {
       const asked = structuredClone(question);
       try {
-        this.id ??= (await upload("photos", this.file, signal)).id;
+        await this.send();
         Object.assign(this, { record: await call(`photos/${this.id}`, asked, { signal }), error: null });
         this.thumbnail ??= element("img", {
           className: "thumbnail",

@@ -67,6 +67,11 @@ function draw() {
   refill(byId("files"), (list) => list.append(...files.map(row)));
   for (const kind of Object.keys(views)) if (kind !== shown?.kind) views[kind].hide();
   views[shown?.kind]?.show(shown, files);
+  remember();
+}
+
+function remember() {
+  const { files, shown } = state;
   const kept = files.filter((one) => one.id);
   sessionStorage.try = JSON.stringify({ question, shown: kept.indexOf(shown), files: kept.map((one) => one.memory) });
 }
@@ -108,6 +113,10 @@ export function startTry() {
     if (takes(dataTransfer)) add([...dataTransfer.files]);
   });
   addEventListener("paste", ({ clipboardData }) => takes(clipboardData) && add([...clipboardData.files]));
+  addEventListener("beforeunload", (event) => {
+    remember();
+    if (state.files.some((file) => !file.id && !file.error)) event.preventDefault();
+  });
   setInterval(keepAlive, 60_000 * KEEP_ALIVE_MINUTES);
   state.files = (saved.files ?? []).map((memory) => new KINDS[memory.kind](memory, changed));
   show(state.files[saved.shown] ?? state.files[0]);

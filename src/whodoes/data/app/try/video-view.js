@@ -138,6 +138,8 @@ export class VideoView {
     for (const mode of ["events", "track"]) byId(`show-${mode}`).ariaPressed = String(mode === video.mode);
     const without = (zone) => () => video.setZones(video.zones.filter((one) => one !== zone));
     byId("zones").replaceChildren(...video.zones.map((zone) => chip(zone.name, without(zone))));
+    const targets = tracking && job ? job.query.box : [];
+    byId("targets").replaceChildren(...targets.map((_, at) => chip(`target ${at}`, () => video.untrack(at))));
 
     const row = (event) => {
       const facts = [

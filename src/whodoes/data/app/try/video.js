@@ -122,6 +122,15 @@ export class Video {
     this.start("track", { start, box: [...(earlier?.start === start ? earlier.box : []), box.join(",")] });
   }
 
+  untrack(at) {
+    const { start, box } = this.jobs.track.query;
+    if (box.length > 1) return this.start("track", { start, box: box.toSpliced(at, 1) });
+    this.jobs.track.drop();
+    delete this.jobs.track;
+    this.mode = "events";
+    this.changed();
+  }
+
   get addresses() {
     const jobs = Object.values(this.jobs).filter((job) => job.id);
     return this.id ? [`videos/${this.id}`, ...jobs.map((job) => `jobs/${job.id}`)] : [];
