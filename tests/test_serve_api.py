@@ -96,6 +96,19 @@ def test_video_records_are_the_commands(api, services, whodoes_command, clip, tm
     part = api.get(f"/api/videos/{video['id']}/playback", headers={"Range": "bytes=10-19"})
     assert part.content == clip.read_bytes()[10:20]
     assert refused(api.post(f"/api/videos/{video['id']}/track?box=900,0,999,9"), 422, "outside")
+    late = api.post(f"/api/videos/{video['id']}/track?box=60,90,240,310&start=99")
+    assert refused(late, 422, "Start earlier than 99 s")
+    assert refused(api.get(f"/api/jobs/{job['id']}/results?fromat=csv"), 422, "fromat")
+
+
+def test_a_copy_for_browsers_takes_room(api, services, write_video, actor):
+    clip = write_video("a.avi", [actor(20)] * 3, codec="mpeg4", pixels="yuv420p")
+    address = f"/api/videos/{send(api, 'videos', clip).json()['id']}"
+    ended(api, api.post(f"{address}/playback"))
+    copy = api.get(f"{address}/playback").content
+    assert services.uploads._size == clip.stat().st_size + len(copy)
+    api.delete(address)
+    assert services.uploads._size == 0
 
 
 def test_a_broken_video_keeps_its_events_and_says_why(api, services, write_video, actor):
@@ -161,7 +174,10 @@ def test_uploads_are_limited_and_expire(api, services, portrait_path, monkeypatc
         ("detect?name=../../a.jpg", b"", "a.jpg: the file is empty"),
         ("detect?name=a.jpg", b"%!PS-Adobe-3.0", "a.jpg: not a photo"),
         ("detect?min_score=2", b"x", "min_score"),
-        ("detect?url=photo.jpg", b"x", "url: Extra inputs"),
+        ("detect?url=photo.jpg", b"x", "url: no such parameter"),
+        ("jobs/0/cancel?wiat=5", b"", "wiat: no such parameter"),
+        ("review/doubts?foto=a", b"", "foto: no such parameter"),
+        ("events?start=1e300", b"x", "start: Input should be less"),
         ("detect?ask=%3F%3F", b"x", "has no words"),
         ("events?name=a.mp4", b"text", "a.mp4: not a video"),
         ("events?zone=desk", b"x", "zone desk"),

@@ -100,6 +100,7 @@ def test_wrong_usage_gets_one_line(whodoes_command, folder, tmp_path):
         assert says("already in use. Choose another --port", "--port", taken.getsockname()[1])
     assert says("Choose another --port", "--port", "70000")
     assert says("16 or more", "--token", "short")
+    assert says("takes no other detector", "--detector", "mine", "--port", "0")
     assert says("need photos", "--verb", "hold")
     (tmp_path / "empty").mkdir()
     assert says("no photos", "empty", "--port", "0")
