@@ -50,7 +50,7 @@ class LessonRecipe(Settings):
     # How hard its weights are held to zero. The held-out photos choose; without any, the first.
     penalties: tuple[PositiveFloat, ...] = Field(default=(0.03, 0.3), min_length=1)
     # What an everyday photo's earlier answer weighs, against one of the user's labels.
-    background_weight: NonNegativeFloat = 0.3
+    background_weight: NonNegativeFloat = 0.15
     held_out: float = Field(default=0.25, ge=0, lt=1)
     seed: NonNegativeInt = 0
 

@@ -11,11 +11,11 @@ from whodoes.detect.pairing import Inputs
 from whodoes.gtnet.lesson import Lesson
 from whodoes.metrics.pairs import average_precision
 from whodoes.training.lessons.syllabus import Syllabus
-from whodoes.vocabulary import VERBS
+from whodoes.vocabulary import NULL, VERBS
 
 STEPS = 80
-# Few photos say less about layout than about looks, so its weights are held harder.
-LAYOUT_FACTOR = 10
+# How much harder the layout's weights are held: for a verb with an object, and for one without.
+LAYOUT_FACTORS = 1, 10
 # The penalty on offsets and gains, whatever that on the other weights.
 OFFSET_PENALTY = 0.3
 
@@ -70,13 +70,15 @@ def fit(
         earlier = Examples(
             everyday | {"right": lesson(everyday).sigmoid(), "known": everyday["possible"]}
         )
+    with_object = examples.rows["known"][examples.rows["labels"] != NULL].any(0)
+    factors = torch.where(with_object, *LAYOUT_FACTORS).float()
     optimiser = torch.optim.LBFGS(
         lesson.parameters(), max_iter=STEPS, line_search_fn="strong_wolfe"
     )
 
     def loss() -> Tensor:
         optimiser.zero_grad()
-        weights = lesson.looks.square().sum() + LAYOUT_FACTOR * lesson.layout.square().sum()
+        weights = lesson.looks.square().sum() + factors @ lesson.layout.square().sum(0)
         offsets = lesson.kinds.square().sum() + lesson.changes.square().sum()
         total = examples.loss(lesson) + weight * earlier.loss(lesson)
         total = total + (penalty * weights + OFFSET_PENALTY * offsets) / 2
