@@ -60,7 +60,7 @@ export const addBox = (sheet, label, box) =>
 export const moveBox = (sheet, at, box) =>
   edited(sheet, (copy) => Object.assign(copy.boxes[at], { box: rounded(box), suggested: false }));
 
-// What is no longer a person does nothing.
+// A box that becomes an object does nothing.
 export const relabel = (sheet, at, label) =>
   edited(sheet, (copy) => {
     const [box, person] = [copy.boxes[at], namesPerson(label)];

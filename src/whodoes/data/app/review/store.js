@@ -15,7 +15,7 @@ export class Store {
       on,
       versions: new Map(),
       unsaved: new Map(),
-      // Why, for each of the unsaved that is no longer sent.
+      // Why, for each of the unsaved that is held back.
       refused: new Map(),
       acknowledged: 0,
       sending: false,
