@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whodoes import boxes as geometry
-from whodoes.detect.pairing import OBJECTS_EACH, PEOPLE_EACH, choose_pairs
+from whodoes.detect.pairing import Pairing, choose_pairs
 from whodoes.detect.proposals import Proposals, merge_duplicates
 from whodoes.detect.windows import MAX_WINDOWS, split
 
@@ -46,16 +46,16 @@ def test_every_point_belongs_to_one_window_that_shows_it(width, height, x, y):
 def test_every_person_is_paired_and_pairs_grow_with_the_crowd(things):
     corners, labels = map(np.array, zip(*things, strict=True))
     found = Proposals(corners, labels, np.ones(len(things)))
-    pairs = choose_pairs(found)
+    pairs = choose_pairs(found, Pairing())
     assert sorted(pairs[pairs[:, 1] < 0, 0]) == list(found.people)
     assert (pairs[:, 0] != pairs[:, 1]).all()
     assert len(np.unique(pairs, axis=0)) == len(pairs)
-    assert len(pairs) <= len(found.people) * (1 + OBJECTS_EACH + PEOPLE_EACH)
+    assert len(pairs) <= len(found.people) * (1 + Pairing().objects_each + Pairing().people_each)
 
 
 def test_two_people_are_a_pair():
     found = Proposals(np.array([[0.0, 0, 5, 9], [6, 0, 11, 9]]), np.zeros(2, int), np.ones(2))
-    assert {(0, 1), (1, 0)} <= set(map(tuple, choose_pairs(found).tolist()))
+    assert {(0, 1), (1, 0)} <= set(map(tuple, choose_pairs(found, Pairing()).tolist()))
 
 
 @pytest.mark.parametrize(("second_score", "kept"), [(0.98, 2), (0.5, 1)])
