@@ -1,5 +1,9 @@
 """The errors that users are meant to read: one line with the file, the problem and the remedy."""
 
+import re
+import sys
+from pathlib import Path
+
 
 class WhodoesError(Exception):
     """Base of every expected failure."""
@@ -26,7 +30,27 @@ class ModelError(WhodoesError):
 
 
 def missing_extra(purpose: str, extra: str) -> str:
-    """The sentence that tells how to add an optional part."""
-    return (
-        f'{purpose} needs the {extra} extra: in the whodoes checkout, run pip install ".[{extra}]"'
+    """The sentence that tells how to add an optional part to the Python that is running."""
+    from importlib.util import find_spec
+
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    # The environments that uv makes have no pip.
+    install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install -p {python}"
+    packages = " ".join(f'"{one}"' for one in _requirements(extra))
+    return f"{purpose} needs the extra whodoes[{extra}]. Add it with: {install} {packages}"
+
+
+def _requirements(extra: str) -> list[str]:
+    """The extra's own packages: on an index, the name whodoes could be a stranger's."""
+    from importlib.metadata import distributions
+
+    listed = (
+        line.partition(";") for own in distributions(name="whodoes") for line in own.requires or ()
     )
+    found = [
+        package.strip()
+        for package, _, marker in listed
+        if re.search(rf"extra == .{re.escape(extra)}['\"]", marker)
+    ]
+    # A checkout that is run in place may have no metadata, or older metadata.
+    return list(dict.fromkeys(found)) or [f"{Path(__file__).parents[2]}[{extra}]"]

@@ -3,9 +3,11 @@
 import logging
 import os
 from collections.abc import Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Thread
 
 from whodoes.errors import ModelError
 
@@ -13,18 +15,59 @@ log = logging.getLogger(__name__)
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # Read once, when the hub's client is imported.
 
+# The hub's client tries again for minutes before it gives up. So the hub is first greeted, and
+# has this many seconds to answer.
+PATIENCE = 8.0
+OUT_OF_SERVICE = (500, 502, 503, 504)
+
+_CARRY_OURS = "whodoes download FOLDER"
+
 
 @contextmanager
-def hub_errors(repository: str, what: str) -> Iterator[None]:
+def hub_errors(repository: str, what: str, command: str | None = None) -> Iterator[None]:
+    """`command` puts the same into FOLDER, on a machine that reaches the hub."""
     try:
         yield
     except Exception as error:  # The hub's client lets its transport's own errors through.
-        reason = str(error).strip().partition("\n")[0].partition(". ")[0]
+        from huggingface_hub.constants import HF_HUB_CACHE
+
+        reason = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
+        command = command or f"hf download {repository} --cache-dir FOLDER"
         raise ModelError(
-            f"{repository}: could not get {what} ({reason}). Check the name, the connection and "
-            "the free disk space, or copy the whodoes and Hugging Face cache folders from a "
-            "machine where whodoes has run."
+            f"{repository}: could not get {what} ({reason or type(error).__name__}). Check the "
+            f"connection and the free space. Or run `{command}` on a machine that is online, and "
+            f"copy what is in FOLDER to {HF_HUB_CACHE} here."
         ) from error
+
+
+def check_reachable() -> None:
+    """On a thread, since a name's lookup and each of its addresses would take their own time."""
+    from huggingface_hub import constants, get_session
+
+    answer = Future[int]()
+
+    def greet() -> None:
+        try:
+            reply = get_session().head(constants.ENDPOINT, timeout=PATIENCE, follow_redirects=False)
+            answer.set_result(reply.status_code)
+        except Exception as error:
+            answer.set_exception(error)
+
+    Thread(target=greet, daemon=True).start()
+    if not wait([answer], PATIENCE).done:
+        raise TimeoutError(f"the hub gave no answer in {PATIENCE:g} s")
+    if (status := answer.result()) in OUT_OF_SERVICE:
+        raise ConnectionError(f"the hub answers with error {status}")
+
+
+def is_here(model: str) -> bool:
+    """Whether it is a folder, or a `transformers` model in the hub's cache."""
+    from huggingface_hub import try_to_load_from_cache
+
+    return Path(model).is_dir() or all(
+        isinstance(try_to_load_from_cache(model, name), str)
+        for name in ("config.json", "preprocessor_config.json", "model.safetensors")
+    )
 
 
 @dataclass(frozen=True)
@@ -34,11 +77,11 @@ class HubFile:
     name: str
     megabytes: int
 
-    def fetch(self) -> Path:
-        """The file in the hub's cache, downloaded if it is not there yet."""
+    def fetch(self, cache: Path | None = None) -> Path:
+        """The file in the hub's cache, or in another, downloaded if it is not there yet."""
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-        cached = try_to_load_from_cache(self.repository, self.name, revision=self.revision)
+        cached = try_to_load_from_cache(self.repository, self.name, cache, self.revision)
         if isinstance(cached, str):
             return Path(cached)
         log.info(
@@ -47,8 +90,11 @@ class HubFile:
             self.repository,
             self.megabytes,
         )
-        with hub_errors(self.repository, self.name):
-            return Path(hf_hub_download(self.repository, self.name, revision=self.revision))
+        with hub_errors(self.repository, self.name, _CARRY_OURS if self in PINNED else None):
+            check_reachable()
+            return Path(
+                hf_hub_download(self.repository, self.name, revision=self.revision, cache_dir=cache)
+            )
 
 
 DETR = HubFile(
@@ -60,3 +106,5 @@ RESNET18 = HubFile(
 _SIGLIP = "google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 SIGLIP = HubFile(*_SIGLIP, "model.safetensors", 1501)
 SIGLIP_TOKENIZER = HubFile(*_SIGLIP, "tokenizer.json", 34)
+# All that the shipped models need.
+PINNED = DETR, SIGLIP, SIGLIP_TOKENIZER, RESNET18
