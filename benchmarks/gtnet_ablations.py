@@ -22,8 +22,8 @@ from whodoes.detect.pipeline import Candidates
 from whodoes.metrics.pairs import score_pairs
 from whodoes.metrics.protocol import Photo
 from whodoes.metrics.tables import LinkTable
+from whodoes.pretrained.text import TextEncoder
 from whodoes.runtime.network import Hardware
-from whodoes.runtime.text import TextEncoder
 from whodoes.scene import Scene
 from whodoes.training.interactions.looks import Looker, read_look
 from whodoes.training.interactions.reading import read_corpus

@@ -9,13 +9,14 @@ import transformers
 from whodoes import boxes as geometry
 from whodoes.detect.model import InteractionModel
 from whodoes.gtnet.network import GTNet
+from whodoes.pretrained.loading import load_pretrained
 from whodoes.pretrained.sources import SOURCES
+from whodoes.pretrained.text import TextEncoder
 from whodoes.runtime import hub
 from whodoes.runtime.checkpoints import CHECKPOINTS
 from whodoes.runtime.folder import ModelFolder
 from whodoes.runtime.network import Graph, Hardware, SourceModule
-from whodoes.runtime.store import DATA, GRAPHS, load_pretrained
-from whodoes.runtime.text import TextEncoder
+from whodoes.runtime.store import DATA, GRAPHS
 from whodoes.training.interactions.save import example_inputs
 
 

@@ -11,13 +11,13 @@ import onnx
 import pytest
 
 import whodoes
+from whodoes.pretrained.loading import load_pretrained
 from whodoes.runtime import hub
 from whodoes.runtime.folder import MODELS
 from whodoes.runtime.network import Hardware
-from whodoes.runtime.store import load_pretrained
 
 LOAD = (
-    "from whodoes.runtime.store import Hardware, load_pretrained\n"
+    "from whodoes.pretrained.loading import Hardware, load_pretrained\n"
     "load_pretrained('siglip-pooling', Hardware())"
 )
 

@@ -20,7 +20,7 @@ def said(scene):
 
 
 def no_networks(monkeypatch):
-    for home in ("detect.features", "detect.proposals", "runtime.text"):
+    for home in ("detect.features", "detect.proposals", "pretrained.text"):
         monkeypatch.setattr(f"whodoes.{home}.load_pretrained", None)
 
 

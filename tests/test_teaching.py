@@ -14,8 +14,8 @@ from safetensors.numpy import load_file
 import whodoes
 from whodoes.boxes import coverage
 from whodoes.cli.main import main
+from whodoes.pretrained.text import TextEncoder
 from whodoes.runtime.network import Hardware
-from whodoes.runtime.text import TextEncoder
 from whodoes.training.lessons import background
 from whodoes.training.lessons.phrasing import phrase_of
 

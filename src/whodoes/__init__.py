@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from whodoes.errors import InputError, ModelError, UsageError, WhodoesError
 
 if TYPE_CHECKING:
-    from whodoes.detect.detector import DetectedScene, Detector
+    from whodoes.detector import DetectedScene, Detector
     from whodoes.event import Event, Position, Update
     from whodoes.media.listing import find_photos
     from whodoes.media.video import Frame, read_frames
@@ -20,8 +20,8 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
-    "DetectedScene": "detect.detector",
-    "Detector": "detect.detector",
+    "DetectedScene": "detector",
+    "Detector": "detector",
     "find_photos": "media.listing",
     **dict.fromkeys(("Detection", "Failure", "Interaction", "Scene"), "scene"),
     **dict.fromkeys(("Frame", "read_frames"), "media.video"),

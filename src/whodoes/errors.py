@@ -1,5 +1,10 @@
 """The errors that users are meant to read: one line with the file, the problem and the remedy."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
 
 class WhodoesError(Exception):
     """Base of every expected failure."""
@@ -23,6 +28,15 @@ class UsageError(WhodoesError, ValueError):
 
 class ModelError(WhodoesError):
     """A model cannot be found, fetched or loaded."""
+
+
+def first_problem(error: "ValidationError") -> str:
+    problem = error.errors()[0]
+    place = ".".join(map(str, problem["loc"]))
+    message = (
+        problem["msg"].removeprefix("Value error, ").replace(" at line 1 column", " at column")
+    )
+    return f"{place}: {message}" if place else message
 
 
 def missing_extra(purpose: str, extra: str) -> str:

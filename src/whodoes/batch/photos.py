@@ -11,7 +11,7 @@ from whodoes.datasets.boxes import read_boxes
 from whodoes.datasets.labels import has_splits, holds_labels, read_labels
 from whodoes.datasets.matching import resolved
 from whodoes.datasets.splits import refuse_split
-from whodoes.detect.detector import Detect, DetectedScene, Detector
+from whodoes.detector import Detect, DetectedScene, Detector
 from whodoes.drawing.pictures import is_drawing, jpeg
 from whodoes.drawing.scenes import draw_scene
 from whodoes.errors import InputError, UsageError

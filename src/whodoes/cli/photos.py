@@ -51,7 +51,7 @@ def detect(
     from itertools import chain, islice
 
     from whodoes.batch.photos import detect_photos, list_jobs
-    from whodoes.detect.detector import Detector
+    from whodoes.detector import Detector
     from whodoes.outputs.drawings import DrawingFolder
     from whodoes.outputs.results import check_results_file, open_results
     from whodoes.outputs.scenes import SCENES
@@ -97,7 +97,7 @@ def demo(*, model: str = "default", threads: Threads = None, device: Device = "c
     model
         default, fast, or a model's folder.
     """
-    from whodoes.detect.detector import Detector
+    from whodoes.detector import Detector
     from whodoes.drawing.pictures import jpeg, matplotlib_file
     from whodoes.outputs.drawings import DrawingFolder
     from whodoes.outputs.results import open_results

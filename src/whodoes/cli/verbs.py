@@ -11,7 +11,7 @@ def verbs(*, model: str = "default", vocabulary: Vocabulary = "default") -> None
     model
         default, fast, or a model's folder.
     """
-    from whodoes.detect.detector import Detector
+    from whodoes.detector import Detector
     from whodoes.outputs.results import open_results
     from whodoes.outputs.verbs import VERBS, verb_records
 

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from whodoes.datasets.lines import check_size, first_problem, text_file
-from whodoes.errors import InputError
+from whodoes.datasets.lines import check_size, text_file
+from whodoes.errors import InputError, first_problem
 
 Checked = TypeVar("Checked")
 

@@ -8,21 +8,12 @@ from typing import TextIO, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from whodoes.errors import InputError
+from whodoes.errors import InputError, first_problem
 
 Record = TypeVar("Record", bound=BaseModel)
 
 MAX_FILE_BYTES = 10**9
 MAX_LINE = 100 * 10**6
-
-
-def first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    place = ".".join(map(str, problem["loc"]))
-    message = (
-        problem["msg"].removeprefix("Value error, ").replace(" at line 1 column", " at column")
-    )
-    return f"{place}: {message}" if place else message
 
 
 @contextmanager

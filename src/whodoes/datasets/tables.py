@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from whodoes.datasets.lines import first_problem, text_file
-from whodoes.errors import InputError
+from whodoes.datasets.lines import text_file
+from whodoes.errors import InputError, first_problem
 
 Row = TypeVar("Row", bound=BaseModel)
 

@@ -9,11 +9,11 @@ from whodoes import boxes as geometry
 from whodoes.boxes import Floats
 from whodoes.detect.other_finder import OtherFinder
 from whodoes.detect.proposals import SURE_PERSON_SCORE, BoxFinder, Proposals
-from whodoes.gtnet.settings import BACKBONE_SIDE
 from whodoes.media.photo import Photo
+from whodoes.pretrained.loading import load_backbone, load_pretrained
+from whodoes.pretrained.sizes import BACKBONE_SIDE
 from whodoes.runtime.lazy import Lazy
 from whodoes.runtime.network import Hardware
-from whodoes.runtime.store import load_backbone, load_pretrained
 
 # Any other backbone is an ImageNet network, whose graph a model brings along.
 BUILT_IN_BACKBONES = "siglip", "detr"

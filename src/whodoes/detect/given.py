@@ -9,10 +9,9 @@ import numpy as np
 from pydantic import ValidationError
 
 from whodoes import boxes as geometry
-from whodoes.datasets.lines import first_problem
 from whodoes.datasets.scenes import BoxRecord
 from whodoes.detect.proposals import Proposals, with_odds
-from whodoes.errors import InputError
+from whodoes.errors import InputError, first_problem
 from whodoes.scene import Detection, Scene
 from whodoes.vocabulary import PERSON, Objects
 

@@ -7,8 +7,8 @@ import numpy as np
 from whodoes import boxes as geometry
 from whodoes.boxes import Floats, Indices, Pixels
 from whodoes.media.photo import Photo
+from whodoes.pretrained.loading import load_pretrained
 from whodoes.runtime.network import Hardware
-from whodoes.runtime.store import load_pretrained
 from whodoes.vocabulary import COCO_IDS, PERSON
 
 STRIDE = 32

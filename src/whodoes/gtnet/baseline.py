@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from whodoes.gtnet.pairs import PairLinear
-from whodoes.gtnet.settings import BACKBONE_SIDE, BACKBONE_STRIDE, GTNetSettings
+from whodoes.gtnet.settings import GTNetSettings
+from whodoes.pretrained.sizes import BACKBONE_SIDE, BACKBONE_STRIDE
 
 
 def weighted_mean(weights: Tensor, cells: Tensor) -> Tensor:

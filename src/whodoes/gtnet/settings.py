@@ -4,9 +4,6 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
 
-# An ImageNet backbone sees the photo stretched to this side, and gives a cell for this many pixels.
-BACKBONE_SIDE, BACKBONE_STRIDE = 400, 16
-
 
 class GTNetSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)

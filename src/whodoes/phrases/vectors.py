@@ -24,7 +24,7 @@ def phrase_vectors(phrases: Sequence[str], hardware: Hardware) -> Floats:
     ]
     vectors = np.array([_stored(file) for file in files]).reshape(-1, WIDTH)
     if new := [at for at, vector in enumerate(vectors) if not vector.any()]:
-        from whodoes.runtime.text import TextEncoder
+        from whodoes.pretrained.text import TextEncoder
 
         encoder = TextEncoder(Hardware(hardware.threads))
         for phrase in (phrases[at] for at in new):

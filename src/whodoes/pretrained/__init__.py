@@ -1,1 +1,1 @@
-"""The big pretrained networks in PyTorch, with the parameter names of their checkpoints."""
+"""The big pretrained networks: their sources in PyTorch, and loading them for any device."""

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from whodoes.errors import ModelError, missing_extra
-from whodoes.gtnet.settings import BACKBONE_SIDE, BACKBONE_STRIDE
 from whodoes.pretrained.resnet import ResNet
+from whodoes.pretrained.sizes import BACKBONE_SIDE, BACKBONE_STRIDE
 from whodoes.runtime.checkpoints import Checkpoint
 from whodoes.runtime.hub import HubFile, hub_errors
 

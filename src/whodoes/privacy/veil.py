@@ -10,7 +10,7 @@ from PIL import Image
 
 from whodoes.boxes import Floats
 from whodoes.datasets.positions import PositionStore
-from whodoes.detect.detector import MAX_WORKERS
+from whodoes.detector import MAX_WORKERS
 from whodoes.event import Event, Position
 from whodoes.media.video import Frame
 from whodoes.privacy.masks import Blur, PeopleFinder, bystanders, is_subject, masked

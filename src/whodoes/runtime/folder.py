@@ -11,8 +11,7 @@ from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from whodoes.datasets.lines import first_problem
-from whodoes.errors import ModelError
+from whodoes.errors import ModelError, first_problem
 from whodoes.runtime.network import Graph
 from whodoes.runtime.store import DATA
 

@@ -11,7 +11,7 @@ from safetensors.numpy import load_file
 
 from whodoes.errors import ModelError
 from whodoes.runtime.checkpoints import CHECKPOINTS
-from whodoes.runtime.network import Graph, Hardware, Network, SourceModule
+from whodoes.runtime.network import Graph
 
 log = logging.getLogger(__name__)
 
@@ -24,12 +24,8 @@ def cache_folder() -> Path:
     return Path(os.environ.get("WHODOES_CACHE") or platformdirs.user_cache_dir("whodoes"))
 
 
-def load_pretrained(name: str, hardware: Hardware) -> Network:
-    """One of `CHECKPOINTS`, ready to run. Only its first use on a machine needs the hub."""
-    if hardware.on_gpu:
-        from whodoes.pretrained.sources import SOURCES
-
-        return SourceModule(SOURCES[name].build(), CHECKPOINTS[name].tensor, hardware.device)
+def cached_graph(name: str, threads: int) -> Graph:
+    """One of `CHECKPOINTS`, for the CPU."""
     folder = cache_folder() / "graphs" / f"{name}-{fingerprint(name)}"
     try:
         if not folder.exists():
@@ -40,21 +36,9 @@ def load_pretrained(name: str, hardware: Hardware) -> Network:
             "Free some space, or set WHODOES_CACHE to another folder."
         ) from error
     try:
-        return Graph(folder / GRAPH_FILE, hardware.cores)
+        return Graph(folder / GRAPH_FILE, threads)
     except Exception as error:  # ONNX Runtime's errors share no base class.
         raise ModelError(f"{folder}: this cached model is damaged. Delete the folder.") from error
-
-
-def load_backbone(name: str, graph: Path, hardware: Hardware) -> Network:
-    """An ImageNet backbone: its exported `graph`, or on a GPU its source."""
-    if hardware.on_gpu:
-        from whodoes.pretrained.backbones import build_backbone
-
-        return SourceModule(build_backbone(name, graph), None, hardware.device)
-    try:
-        return Graph(graph, hardware.cores)
-    except Exception as error:  # ONNX Runtime's errors share no base class.
-        raise ModelError(f"{graph}: cannot be loaded. Copy or train the model again.") from error
 
 
 def fingerprint(name: str) -> str:

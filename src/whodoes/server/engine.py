@@ -15,8 +15,8 @@ from fastapi import Request
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from whodoes.detect.detector import Detector
 from whodoes.detect.pipeline import Candidates
+from whodoes.detector import Detector
 from whodoes.drawing.pictures import matplotlib_file
 from whodoes.runtime.lazy import Lazy
 from whodoes.runtime.network import Hardware

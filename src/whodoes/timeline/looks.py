@@ -3,7 +3,7 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from whodoes.boxes import Pixels
-from whodoes.detect.detector import Detector
+from whodoes.detector import Detector
 from whodoes.media.photo import MAX_PIXELS, WORKING_SIDE, read_photo
 from whodoes.scene import Scene
 from whodoes.timeline.shots import Moment

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from whodoes.boxes import Floats
-from whodoes.detect.detector import Detector
+from whodoes.detector import Detector
 from whodoes.event import Event, Position, Update
 from whodoes.scene import Interaction, Scene
 from whodoes.timeline.change import turning_point

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from whodoes.detect.detector import Detector
 from whodoes.detect.given import GivenBoxes
+from whodoes.detector import Detector
 from whodoes.errors import InputError, UsageError
 from whodoes.event import Update
 from whodoes.media.photo import PhotoSource, read_pixels

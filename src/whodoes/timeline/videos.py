@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from whodoes.detect.detector import Detector
+from whodoes.detector import Detector
 from whodoes.errors import InputError, UsageError
 from whodoes.event import TIME_TOLERANCE, Event, Update
 from whodoes.media.about import read_about

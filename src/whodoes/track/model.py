@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict
 from whodoes import boxes as geometry
 from whodoes.boxes import Floats, Pixels
 from whodoes.hart.settings import HARTSettings
+from whodoes.pretrained.loading import load_pretrained
 from whodoes.runtime.folder import Description, ModelFolder
 from whodoes.runtime.network import Hardware
-from whodoes.runtime.store import load_pretrained
 from whodoes.track.crops import cut
 from whodoes.track.sweep import ZOOM
 

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from whodoes.datasets.lines import first_problem, text_file
-from whodoes.errors import InputError, UsageError
+from whodoes.datasets.lines import text_file
+from whodoes.errors import InputError, UsageError, first_problem
 
 
 class Settings(BaseModel):

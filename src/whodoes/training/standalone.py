@@ -19,12 +19,12 @@ from whodoes.drawing.pictures import matplotlib_file
 from whodoes.errors import ModelError
 from whodoes.gtnet.lesson import Lesson
 from whodoes.gtnet.network import GTNet
-from whodoes.gtnet.settings import BACKBONE_SIDE
 from whodoes.hart.glimpse import Glimpse
 from whodoes.hart.network import build_estimator
 from whodoes.media.photo import read_photo
 from whodoes.phrases.book import load_phrasebook
 from whodoes.pretrained.backbones import build_backbone
+from whodoes.pretrained.sizes import BACKBONE_SIDE
 from whodoes.pretrained.sources import SOURCES
 from whodoes.runtime.checkpoints import CHECKPOINTS
 from whodoes.runtime.folder import DESCRIPTION_FILE, GRAPH_FILE, ModelFolder, write_files

@@ -9,8 +9,8 @@ from whodoes.boxes import Floats
 from whodoes.datasets.lines import text_file
 from whodoes.detect.pairing import Lexicon
 from whodoes.errors import InputError, UsageError
+from whodoes.pretrained.text import TextEncoder
 from whodoes.runtime.network import Hardware
-from whodoes.runtime.text import TextEncoder
 from whodoes.training.interactions.corpus import Corpus
 from whodoes.training.interactions.recipes import Recipe
 from whodoes.vocabulary import NULL, OTHER, VERB_PHRASES

@@ -17,9 +17,9 @@ from whodoes.boxes import Floats, mirrored
 from whodoes.detect.features import BUILT_IN_BACKBONES, Eyes, FeatureMap
 from whodoes.detect.other_finder import OtherFinder
 from whodoes.detect.proposals import Proposals
-from whodoes.gtnet.settings import BACKBONE_SIDE
 from whodoes.media.photo import read_photo
 from whodoes.pretrained.backbones import build_backbone
+from whodoes.pretrained.sizes import BACKBONE_SIDE
 from whodoes.runtime.network import Hardware
 from whodoes.runtime.parallel import ordered_map
 from whodoes.runtime.store import cache_folder, fingerprint

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from whodoes.detect.detector import Detector
 from whodoes.detect.model import InteractionModel
 from whodoes.detect.pairing import Inputs
 from whodoes.detect.pipeline import Candidates
+from whodoes.detector import Detector
 from whodoes.runtime.network import Hardware
 from whodoes.runtime.parallel import ordered_map
 from whodoes.runtime.store import cache_folder

@@ -20,8 +20,8 @@ from whodoes.metrics.tables import MATCH_IOU
 from whodoes.phrases.book import load_phrasebook
 from whodoes.phrases.taught import lesson_inputs, pair_rows
 from whodoes.phrases.vectors import phrase_vectors
+from whodoes.pretrained.text import TextEncoder
 from whodoes.runtime.network import Hardware
-from whodoes.runtime.text import TextEncoder
 from whodoes.text import listed
 from whodoes.training.interactions.corpus import Corpus, Labelled
 from whodoes.training.interactions.recipes import LessonRecipe

@@ -8,8 +8,8 @@ import torch
 
 from whodoes import hico
 from whodoes.boxes import Floats
-from whodoes.detect.detector import Detector
 from whodoes.detect.pipeline import Candidates
+from whodoes.detector import Detector
 from whodoes.phrases.book import CUES, Phrasebook, PhraseDescription, cues, likeness_to
 from whodoes.phrases.lexis import hico_scores
 from whodoes.phrases.vectors import phrase_vectors

@@ -16,8 +16,8 @@ from whodoes.hart import loss
 from whodoes.hart.glimpse import Glimpse, cell_centres
 from whodoes.hart.memory import MemoryEstimator
 from whodoes.hart.state import Seen, corners
+from whodoes.pretrained.loading import load_pretrained
 from whodoes.runtime.network import Hardware
-from whodoes.runtime.store import load_pretrained
 from whodoes.track.crops import cut
 from whodoes.training.tracker.corpus import ClipSource
 from whodoes.training.tracker.recipes import Recipe

@@ -8,10 +8,10 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from whodoes.boxes import Floats
+from whodoes.pretrained.loading import load_pretrained
 from whodoes.runtime import hub
 from whodoes.runtime.lazy import Lazy
 from whodoes.runtime.network import Hardware
-from whodoes.runtime.store import load_pretrained
 
 TOKENS = 64
 BATCH = 8
