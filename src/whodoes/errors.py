@@ -3,6 +3,10 @@
 import re
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 
 class WhodoesError(Exception):
@@ -27,6 +31,15 @@ class UsageError(WhodoesError, ValueError):
 
 class ModelError(WhodoesError):
     """A model cannot be found, fetched or loaded."""
+
+
+def first_problem(error: "ValidationError") -> str:
+    problem = error.errors()[0]
+    place = ".".join(map(str, problem["loc"]))
+    message = (
+        problem["msg"].removeprefix("Value error, ").replace(" at line 1 column", " at column")
+    )
+    return f"{place}: {message}" if place else message
 
 
 def missing_extra(purpose: str, extra: str) -> str:
