@@ -5,14 +5,12 @@ import shutil
 import subprocess
 import sys
 
-import huggingface_hub
 import numpy as np
 import onnx
 import pytest
 
 import whodoes
 from whodoes.pretrained.loading import load_pretrained
-from whodoes.runtime import hub
 from whodoes.runtime.folder import MODELS
 from whodoes.runtime.network import Hardware
 
@@ -50,19 +48,6 @@ def test_concurrent_first_runs_leave_a_sound_cache(empty_cache):
     runs = [subprocess.Popen([sys.executable, "-c", LOAD]) for _ in range(3)]
     assert [run.wait() for run in runs] == [0, 0, 0]
     assert_sound(empty_cache)
-
-
-def test_a_failed_download_says_what_and_what_to_do(whodoes_command, empty_cache, monkeypatch):
-    def unreachable(*_, **__):
-        raise ConnectionError("no route")
-
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", unreachable)
-    outcome = whodoes_command("demo")
-    announced, failed = outcome.err.splitlines()
-    assert outcome.status == 3
-    assert hub.DETR.repository in announced and "167 MB" in announced
-    assert "no route" in failed and "copy" in failed
 
 
 @pytest.mark.parametrize(

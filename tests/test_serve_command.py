@@ -114,4 +114,4 @@ def test_wrong_usage_gets_one_line(whodoes_command, folder, tmp_path):
 def test_without_the_extra(whodoes_command, monkeypatch):
     monkeypatch.setattr(serve, "find_spec", lambda _: None)
     outcome = whodoes_command("serve")
-    assert outcome.status == 3 and 'pip install ".[serve]"' in outcome.err
+    assert outcome.status == 3 and "whodoes[serve]" in outcome.err and "pip install" in outcome.err

@@ -22,7 +22,12 @@ class InputError(WhodoesError, ValueError):
         self.problem = problem
 
     def __str__(self) -> str:
-        return f"{self.source}: {self.problem}"
+        return f"{_brief(str(self.source))}: {_brief(self.problem)}"
+
+
+def _brief(text: str, most: int = 600) -> str:
+    """A message may quote a value of any length. Its start and its remedy are kept."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-most // 2 :]}"
 
 
 class UsageError(WhodoesError, ValueError):

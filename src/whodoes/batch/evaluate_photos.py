@@ -22,6 +22,9 @@ from whodoes.text import listed
 
 log = logging.getLogger(__name__)
 
+# In one photo, every prediction is compared with every label.
+MAX_COMPARISONS = 50 * 10**6
+
 SCORERS: dict[str, Callable[[Sequence[Photo]], Scored]] = {
     "pairs": score_pairs,
     "vcoco": score_vcoco,
@@ -66,6 +69,7 @@ def evaluate_photos(
         )
         for at, scene in enumerate(truth.scenes)
     ]
+    _check_crowds(photos, truth.places)
     scored = SCORERS[protocol](photos)
     _refuse_nonsense(scored, protocol, labels, predictions)
     matched = set(matches.values())
@@ -112,6 +116,17 @@ def match_results(
             "Check both files, and --split.",
         )
     return matches
+
+
+def _check_crowds(photos: Sequence[Photo], places: Sequence[str]) -> None:
+    for photo, place in zip(photos, places, strict=True):
+        true, guessed = (max(len(one.boxes), len(one.verbs)) for one in (photo.truth, photo.guess))
+        if true * guessed > MAX_COMPARISONS:
+            raise InputError(
+                place,
+                f"its {true} labels by {guessed} predictions are over the limit of "
+                f"{MAX_COMPARISONS // 10**6} million. Keep that photo's best predictions.",
+            )
 
 
 def _check_sizes(truth: Labels, results: Mapping[int, Result], predictions: Path) -> list[str]:

@@ -1,5 +1,6 @@
 """Saved events and tracks, as JSON Lines or CSV."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -9,7 +10,7 @@ from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field, model_validator
 
-from whodoes.datasets.lines import beside, read_lines
+from whodoes.datasets.lines import beside, check_size, read_lines
 from whodoes.datasets.scenes import Box, Name
 from whodoes.datasets.tables import decimal_point, read_table
 from whodoes.errors import InputError
@@ -58,6 +59,9 @@ class _EventRecord(BaseModel):
                 raise ValueError('an event needs "person", "verb", "start" and "end"')
             if self.end <= self.start:
                 raise ValueError("the event does not end after it starts")
+            # Far enough inside the calendar for any `start` and `end`.
+            if self.start_clock and not 100 < self.start_clock.year < 9900:
+                raise ValueError(f"start_clock is in the year {self.start_clock.year}")
         return self
 
     def event(self, video: Path | str) -> Event:
@@ -105,10 +109,13 @@ def _records(path: Path, schema: type[Row], header: tuple[str, ...]) -> Iterator
 
 
 def _source(file: Path, name: str, live: bool) -> Path | str:
+    if not (live or os.path.abspath(beside(file, name)).strip("/")):  # noqa: PTH100
+        raise InputError(file, f"{name} is no video. Name its file, or its folder of frames.")
     return name if live else beside(file, name)
 
 
 def read_events(path: Path) -> list[SavedVideo]:
+    check_size(path)
     videos: dict[Path | str, SavedVideo] = {}
     source = cache(partial(_source, path))
     for record in _records(path, _EventRecord, ("video", "person", "verb", "start", "end")):

@@ -1,10 +1,10 @@
 """JSON Lines files, checked line by line."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TextIO, TypeVar
+from typing import IO, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -16,10 +16,14 @@ MAX_FILE_BYTES = 10**9
 MAX_LINE = 100 * 10**6
 
 
+def text_file(path: Path) -> AbstractContextManager[IO[str]]:
+    return opened(path, "r", encoding="utf-8-sig", newline="")
+
+
 @contextmanager
-def text_file(path: Path) -> Iterator[TextIO]:
+def opened(path: Path, mode: str, **options: Any) -> Iterator[IO[Any]]:
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
+        with path.open(mode, **options) as file:
             yield file
     except UnicodeDecodeError:
         raise InputError(path, "not UTF-8 text. Save it as UTF-8.") from None
@@ -30,20 +34,29 @@ def text_file(path: Path) -> Iterator[TextIO]:
 def check_size(path: Path) -> None:
     """For a file that is held in memory whole."""
     if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(path, f"over the limit of {MAX_FILE_BYTES // 10**9} GB. Split it.")
+        raise too_large(path)
+
+
+def too_large(source: object) -> InputError:
+    return InputError(source, f"over the limit of {MAX_FILE_BYTES // 10**9} GB. Split it.")
+
+
+def bounded_lines(path: Path, file: IO[str]) -> Iterator[str]:
+    for number, line in enumerate(iter(partial(file.readline, MAX_LINE), ""), 1):
+        if len(line) == MAX_LINE:
+            raise InputError(
+                f"{path}, line {number}",
+                f"over the limit of {MAX_LINE // 10**6} MB. Give one record a line.",
+            )
+        yield line
 
 
 def placed_lines(path: Path) -> Iterator[tuple[str, str]]:
     """Each line that is not blank, after its file and number."""
     with text_file(path) as file:
-        for number, line in enumerate(iter(partial(file.readline, MAX_LINE), ""), 1):
-            place = f"{path}, line {number}"
-            if len(line) == MAX_LINE:
-                raise InputError(
-                    place, f"over the limit of {MAX_LINE // 10**6} MB. Give one record a line."
-                )
+        for number, line in enumerate(bounded_lines(path, file), 1):
             if line := line.strip():
-                yield place, line
+                yield f"{path}, line {number}", line
 
 
 def placed_records(path: Path, schema: type[Record]) -> Iterator[tuple[str, Record]]:

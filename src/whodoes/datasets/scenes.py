@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, NotRequired, Self
+from typing import Annotated, NotRequired, Self, TypeVar
 from unicodedata import normalize
 
 from pydantic import (
@@ -11,16 +11,19 @@ from pydantic import (
     BaseModel,
     Field,
     FiniteFloat,
-    NonNegativeInt,
+    GetPydanticSchema,
     PositiveInt,
     StringConstraints,
     model_validator,
 )
+from pydantic_core import core_schema as core
 from typing_extensions import TypedDict
 
 from whodoes.boxes import Corners
 from whodoes.datasets.lines import beside, placed_records
 from whodoes.scene import Detection, Failure, Interaction, Scene
+
+_Item = TypeVar("_Item")
 
 
 def _not_corners(box: Corners) -> ValueError:
@@ -45,6 +48,24 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Name = Annotated[Text, AfterValidator(composed)]
 FileName = Annotated[str, Field(pattern=r"^[^\x00]+$")]
 Chance = Annotated[float, Field(ge=0, le=1)]
+# It stops at the first bad item: millions of errors would take gigabytes.
+Many = Annotated[list[_Item], Field(fail_fast=True)]
+# Python would read true and false as 1 and 0, which name boxes. This check calls no Python.
+_NO_FLAG = core.union_schema(
+    [
+        core.int_schema(strict=True, ge=0),
+        core.chain_schema(
+            [
+                core.union_schema([core.float_schema(strict=True), core.str_schema()]),
+                core.int_schema(ge=0),
+            ]
+        ),
+    ],
+    mode="left_to_right",
+    custom_error_type="index",
+    custom_error_message="Input should be a whole number, 0 or more",
+)
+Index = Annotated[int, GetPydanticSchema(lambda *_: _NO_FLAG)]
 Side = Annotated[PositiveInt, Field(lt=10**9)]
 
 
@@ -64,9 +85,9 @@ class BoxEntry(TypedDict):
 
 
 class LinkEntry(TypedDict):
-    person: NonNegativeInt
+    person: Index
     verb: Text
-    object: NotRequired[NonNegativeInt | None]
+    object: NotRequired[Index | None]
     score: NotRequired[FiniteFloat | None]
 
 
@@ -76,9 +97,9 @@ class PhotoRecord(BaseModel):
     image: FileName
     width: Side | None = None
     height: Side | None = None
-    boxes: list[BoxEntry] | None = None
-    interactions: list[LinkEntry] = []
-    verbs: tuple[Name, ...] | None = None
+    boxes: Many[BoxEntry] | None = None
+    interactions: Many[LinkEntry] = []
+    verbs: Annotated[tuple[Name, ...], Field(fail_fast=True)] | None = None
     error: str | None = None
 
     @model_validator(mode="after")

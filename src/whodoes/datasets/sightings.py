@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, NonNegativeInt, model_validator
+from pydantic import BaseModel, model_validator
 
 from whodoes.boxes import Floats
 from whodoes.datasets.lines import read_lines
-from whodoes.datasets.scenes import Box, Name
+from whodoes.datasets.scenes import Box, Index, Many, Name
 from whodoes.datasets.tracks import Track
 from whodoes.errors import InputError
 
@@ -18,11 +18,11 @@ class _ResultRecord(BaseModel):
     """A sighting, or a whole track in the form of its label."""
 
     name: Name | None = None
-    target: NonNegativeInt | None = None
-    frame: NonNegativeInt | None = None
+    target: Index | None = None
+    frame: Index | None = None
     box: Box | None = None
-    first_frame: NonNegativeInt = 0
-    boxes: list[Box | None] | None = None
+    first_frame: Index = 0
+    boxes: Many[Box | None] | None = None
     error: str | None = None
 
     @model_validator(mode="after")

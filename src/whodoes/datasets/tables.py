@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from whodoes.datasets.lines import text_file
+from whodoes.datasets.lines import bounded_lines, text_file
 from whodoes.errors import InputError, first_problem
 
 Row = TypeVar("Row", bound=BaseModel)
@@ -33,16 +33,16 @@ def placed_rows(
     with text_file(path) as file:
         try:
             delimiter, skipped, names = _find_header(
-                path, list(islice(file, HEADER_WITHIN)), header
+                path, islice(bounded_lines(path, file), HEADER_WITHIN), header
             )
             file.seek(0)
-            reader = csv.reader(islice(file, skipped, None), delimiter=delimiter, strict=True)
+            lines = islice(bounded_lines(path, file), skipped, None)
+            reader = csv.reader(lines, delimiter=delimiter, strict=True)
             for cells in reader:
                 line = f"{path}, line {reader.line_num + skipped}"
                 if any(cell.strip() for cell in cells[len(names) :]):
                     raise InputError(line, "it has more cells than the header. Quote its commas.")
-                row = {name: _value(cell) for name, cell in zip(names, cells, strict=False)}
-                if row := {name: value for name, value in row.items() if value}:
+                if row := _filled(line, names, cells):
                     yield line, schema.model_validate(row, context=delimiter)
         except ValidationError as error:
             raise InputError(line, f"{first_problem(error)}. See docs/formats.md.") from None
@@ -51,7 +51,7 @@ def placed_rows(
 
 
 def _find_header(
-    path: Path, lines: list[str], wanted: Collection[str]
+    path: Path, lines: Iterator[str], wanted: Collection[str]
 ) -> tuple[str, int, list[str]]:
     for number, line in enumerate(lines, 1):
         for delimiter in ",;\t":
@@ -61,6 +61,14 @@ def _find_header(
             ):
                 return delimiter, number, names
     raise InputError(path, f"no header names {', '.join(wanted)}. See docs/formats.md.")
+
+
+def _filled(line: str, names: list[str], cells: list[str]) -> dict[str, str]:
+    row: dict[str, str] = {}
+    for name, value in zip(names, map(_value, cells), strict=False):
+        if value and row.setdefault(name, value) != value and name:
+            raise InputError(line, f"two columns are named {name}, and they differ. Rename one.")
+    return row
 
 
 def _value(cell: str) -> str:

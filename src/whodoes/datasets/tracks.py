@@ -6,17 +6,20 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
-from pydantic import BaseModel, NonNegativeInt, model_validator
+from pydantic import BaseModel, model_validator
 
 from whodoes.datasets.labels import WHOLE_FILE_SUFFIXES
 from whodoes.datasets.lines import beside, check_size, read_lines
-from whodoes.datasets.scenes import Box, FileName, Name
+from whodoes.datasets.scenes import Box, FileName, Index, Many, Name
 from whodoes.datasets.splits import refuse_split
 from whodoes.datasets.tracking import kitti, kth, mot, sequences
 from whodoes.datasets.tracking.track import Track
 from whodoes.errors import InputError
 
 __all__ = ["Track", "by_video", "holds_tracks", "is_data_set", "read_tracks", "usual_protocol"]
+
+# A track holds a row for each frame that it spans, so a small file can ask for many.
+MAX_TRACKED_FRAMES = 30 * 10**6
 
 Protocol: TypeAlias = Literal["otb", "got-10k", "kitti", "kth"]
 
@@ -73,8 +76,8 @@ def holds_tracks(path: Path) -> bool:
 class _TrackRecord(BaseModel):
     name: Name
     video: FileName
-    first_frame: NonNegativeInt = 0
-    boxes: list[Box | None] = []
+    first_frame: Index = 0
+    boxes: Many[Box | None] = []
     error: str | None = None
 
     @model_validator(mode="after")
@@ -90,18 +93,31 @@ def read_tracks(path: Path, split: str | None = None, *, training: bool = False)
     With no `split`, a data set gives its test split, or for `training` its training split.
     """
     if layout := _layout(path):
-        if not (tracks := list(layout.read(path, split, training))):
+        if not (tracks := _bounded(path, layout.read(path, split, training))):
             raise InputError(path, "no track is labelled in it. Check its files, and --split.")
     elif path.is_dir():
         raise InputError(path, "no tracking data set is there. See docs/datasets.md.")
     else:
         refuse_split(path, split)
-        if not (tracks := list(_read_own(path))):
+        if not (tracks := _bounded(path, _read_own(path))):
             raise InputError(path, "it holds no tracks. Give one a line, as in docs/formats.md.")
     name, count = Counter(track.name for track in tracks).most_common(1)[0]
     if count > 1:
         raise InputError(path, f"{count} tracks are named {name}. Give each its own name.")
     return tracks
+
+
+def _bounded(path: Path, tracks: Iterator[Track]) -> list[Track]:
+    kept, frames = [], 0
+    for track in tracks:
+        if (frames := frames + len(track.boxes)) > MAX_TRACKED_FRAMES:
+            raise InputError(
+                path,
+                f"its tracks are over the limit of {MAX_TRACKED_FRAMES // 10**6} million frames "
+                "in all. Split it, or check its frame numbers.",
+            )
+        kept.append(track)
+    return kept
 
 
 def _read_own(path: Path) -> Iterator[Track]:

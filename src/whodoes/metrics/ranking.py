@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Self, TypeAlias
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from whodoes.boxes import Floats, Indices
 from whodoes.metrics.bootstrap import weights
@@ -75,7 +74,8 @@ class Ranker:
     """All that it scores shares one bootstrap, so that means over classes can be taken."""
 
     def __init__(self, photos: int, classes: int, summary: Summary, wrong_first: bool) -> None:
-        self._weights, self._classes = weights(photos), classes
+        # Small counts, of which millions of rows are gathered.
+        self._weights, self._classes = weights(photos).astype(np.uint8), classes
         self._summary, self._wrong_first = summary, wrong_first
 
     def __call__(self, guesses: Marks, truths: Marks) -> dict[int, ClassScore]:
@@ -99,9 +99,10 @@ class Ranker:
 
     def _weighed(self, photos: Indices, ends: Indices) -> Floats:
         """The sum of the photos' weights in each stretch of the list: (ends, rounds)."""
-        edges, shape = np.append(0, ends), (len(ends), len(self._weights))
-        members = csr_array((np.ones(edges[-1]), photos[: edges[-1]], edges), shape)
-        return np.asarray(members @ self._weights)
+        sums = np.empty((len(ends), self._weights.shape[1]), np.uint32)
+        for row, stretch in zip(sums, np.split(photos, ends), strict=False):
+            self._weights.take(stretch, 0).sum(0, np.uint32, row)
+        return sums.astype(float)
 
 
 def envelope(precision: Floats) -> Floats:

@@ -6,11 +6,13 @@ from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
 
-from whodoes.datasets.lines import text_file
+from whodoes.datasets.lines import check_size, placed_lines
 from whodoes.errors import InputError, UsageError
 from whodoes.vocabulary import OBJECTS, OTHER, PERSON, object_index
 
 MAX_PHRASES = 5000
+# Far more letters than SigLIP's 64 tokens can hold, but known without its tokenizer.
+MAX_LETTERS = 1000
 _SUBJECTS = "a an the some two someone somebody anyone anybody".split()
 _SOMEBODY = {"someone", "somebody", "another", "other", "baby", "kid", "friend"}
 # Words that end a noun phrase. Before any other word, a noun only describes: "an orange vest".
@@ -88,6 +90,8 @@ def checked(phrases: str | Iterable[str]) -> tuple[str, ...]:
     if not unique:
         raise UsageError("no phrase was asked. Give one, or None for the usual verbs.")
     for phrase in unique:
+        if len(phrase) > MAX_LETTERS:
+            raise too_long(phrase)
         if not any(map(str.isalnum, phrase)):
             raise UsageError(f'the phrase "{phrase}" has no words. Ask for one such as "waving".')
     if len(unique) > MAX_PHRASES:
@@ -95,14 +99,25 @@ def checked(phrases: str | Iterable[str]) -> tuple[str, ...]:
     return unique
 
 
+def too_long(phrase: str) -> UsageError:
+    return UsageError(f'the phrase "{phrase[:40]}…" is too long. Keep it under about 50 words.')
+
+
 def read_phrases(path: Path) -> list[str]:
-    with text_file(path) as file:
-        phrases = [line.strip() for line in file if line.strip()]
+    """Each once. Reading stops at the first line that is past a limit."""
+    check_size(path)
+    phrases: dict[str, None] = {}
+    for place, phrase in placed_lines(path):
+        if "\0" in phrase:
+            raise InputError(path, "not UTF-8 text. Save it as UTF-8.")
+        if len(phrase) > MAX_LETTERS:
+            raise InputError(place, str(too_long(phrase)))
+        phrases[phrase] = None
+        if len(phrases) > MAX_PHRASES:
+            raise InputError(place, f"over the limit of {MAX_PHRASES} phrases. Ask fewer.")
     if not phrases:
         raise InputError(path, "it holds no phrase. Write one on each line.")
-    if any("\0" in phrase for phrase in phrases):
-        raise InputError(path, "not UTF-8 text. Save it as UTF-8.")
-    return phrases
+    return list(phrases)
 
 
 def caption(phrase: str) -> str:

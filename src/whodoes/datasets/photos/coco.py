@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from whodoes.datasets.documents import checked, placed_entries
 from whodoes.datasets.photos.collection import Labels, placed_scene, tidy
 from whodoes.datasets.photos.finding import PhotoFinder, photo_number
-from whodoes.datasets.scenes import Chance, Coordinate, FileName, Name, Side
+from whodoes.datasets.scenes import Chance, Coordinate, FileName, Many, Name, Side
 from whodoes.errors import InputError
 from whodoes.scene import Detection, Scene
 from whodoes.vocabulary import COCO_IDS, OBJECTS
@@ -50,7 +50,7 @@ class _Category(BaseModel):
 class _Document(BaseModel):
     images: list[Any]
     annotations: list[Any] = []
-    categories: list[_Category] = []
+    categories: Many[_Category] = []
 
 
 @dataclass(frozen=True)
@@ -64,12 +64,19 @@ class CocoPhoto:
 
 def read_photos(path: Path, document: object) -> dict[int | str, CocoPhoto]:
     parts = checked(_Document, document, path)
-    names = {category.id: category.name for category in parts.categories} or CATEGORIES
-    boxes = _by_image(path, parts.annotations, names)
-    return {
-        image.id: CocoPhoto(place, image, boxes.get(_key(image.id), []))
-        for place, image in placed_entries(path, parts.images, _Image, "image")
-    }
+    names: dict[int, str] = {}
+    for category in parts.categories:
+        if names.setdefault(category.id, category.name) != category.name:
+            raise InputError(path, f"two categories have the id {category.id}. Give each its own.")
+    boxes = _by_image(path, parts.annotations, names or CATEGORIES)
+    photos: dict[int | str, CocoPhoto] = {}
+    for place, image in placed_entries(path, parts.images, _Image, "image"):
+        photo = CocoPhoto(place, image, boxes.get(key := _key(image.id), []))
+        if photos.setdefault(key, photo).image != image:
+            raise InputError(place, f"another image has the id {key}. Give each its own.")
+    if boxes and not boxes.keys() & photos.keys():
+        raise InputError(path, 'no box has the image_id of any of its "images". Check the ids.')
+    return photos
 
 
 def read_instances(path: Path, document: object) -> Labels:

@@ -12,9 +12,10 @@ from pydantic import BaseModel, BeforeValidator, Field, PositiveInt, model_valid
 from whodoes import hico
 from whodoes.datasets.documents import checked, placed_entries
 from whodoes.datasets.lines import check_size
+from whodoes.datasets.matlab import read_variable
 from whodoes.datasets.photos.collection import Labels, Placed, from_one_based, placed_scene
 from whodoes.datasets.photos.finding import PhotoFinder, around
-from whodoes.datasets.scenes import FileName, FourNumbers, Side
+from whodoes.datasets.scenes import FileName, FourNumbers, Many, Side
 from whodoes.errors import InputError
 from whodoes.hico import HicoClass
 from whodoes.scene import Scene
@@ -41,14 +42,16 @@ _Item = TypeVar("_Item")
 
 def _listed(value: Any) -> Any:
     """MATLAB does not tell a list of one from its item."""
-    return [value] if isinstance(value, dict) else list(value) if np.iterable(value) else value
+    if isinstance(value, np.ndarray):
+        return value.ravel().tolist()
+    return [value] if isinstance(value, dict | str) else value
 
 
 def _rows_of_two(value: Any) -> Any:
     return np.reshape(value, (-1, 2)).tolist()
 
 
-_Several = Annotated[list[_Item], BeforeValidator(_listed)]
+_Several = Annotated[Many[_Item], BeforeValidator(_listed)]
 
 
 class _MatlabBox(BaseModel):
@@ -66,7 +69,7 @@ class _MatlabClass(BaseModel):
     invis: bool = False
     bboxhuman: _Several[_MatlabBox]
     bboxobject: _Several[_MatlabBox]
-    connection: Annotated[list[tuple[PositiveInt, PositiveInt]], BeforeValidator(_rows_of_two)]
+    connection: Annotated[Many[tuple[PositiveInt, PositiveInt]], BeforeValidator(_rows_of_two)]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -93,9 +96,9 @@ class _MatlabPhoto(BaseModel):
 
 
 class _Pairs(BaseModel):
-    boxes_h: list[FourNumbers]
-    boxes_o: list[FourNumbers]
-    hoi: list[Annotated[int, Field(ge=0, lt=len(hico.ALL))]]
+    boxes_h: Many[FourNumbers]
+    boxes_o: Many[FourNumbers]
+    hoi: Many[Annotated[int, Field(ge=0, lt=len(hico.ALL))]]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -105,12 +108,12 @@ class _Pairs(BaseModel):
 
 
 class _Instances(BaseModel):
-    filenames: list[FileName]
-    size: list[tuple[Side, Side]]
+    filenames: Many[FileName]
+    size: Many[tuple[Side, Side]]
     annotation: list[Any]
-    correspondence: list[tuple[int, int, int]] = []
-    objects: list[str] = []
-    verbs: list[str] = []
+    correspondence: Many[tuple[int, int, int]] = []
+    objects: Many[str] = []
+    verbs: Many[str] = []
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -228,29 +231,20 @@ def _read_marks(path: Path, names: Sequence[str]) -> _Marks:
         return {}
     wanted = set(names)
     for split in ("test", "train"):
-        listed = np.ravel(_variable(file, f"list_{split}", default=[])).tolist()
-        if wanted <= set(map(str, listed)):
-            table = np.asarray(_variable(file, f"anno_{split}"))
-            if table.size != len(hico.ALL) * len(listed) or table.dtype.kind not in "fiu":
+        listed = checked(Many[str], _listed(_variable(file, f"list_{split}", default=[])), file)
+        if wanted <= set(listed):
+            table = _variable(file, f"anno_{split}")
+            if not isinstance(table, np.ndarray) or table.shape != (len(hico.ALL), len(listed)):
                 raise InputError(file, f"anno_{split} is not 600 classes by photos. Copy it again.")
-            table = table.reshape(len(hico.ALL), -1)
             marks: dict[str, dict[HicoClass, int]] = {name: {} for name in listed}
-            for kind, photo in np.argwhere(table >= UNSURE).tolist():
+            for kind, photo in np.argwhere((table == POSITIVE) | (table == UNSURE)).tolist():
                 marks[listed[photo]][hico.ALL[kind]] = int(table[kind, photo])
             return marks
     return {}
 
 
 def _variable(path: Path, name: str, default: object = None) -> Any:
-    from scipy.io import loadmat
-
     check_size(path)
-    try:
-        found = loadmat(str(path), variable_names=[name], simplify_cells=True)
-    except FileNotFoundError:
-        raise InputError(path, "no such file. Check the path.") from None
-    except Exception as error:  # SciPy raises many kinds on damaged files.
-        raise InputError(path, f"not a MATLAB 5 file ({error}). Copy it again.") from None
-    if default is None and name not in found:
+    if (found := read_variable(path, name)) is None and default is None:
         raise InputError(path, f"it has no {name}. Give HICO-DET's anno_bbox.mat, or its folder.")
-    return found.get(name, default)
+    return default if found is None else found

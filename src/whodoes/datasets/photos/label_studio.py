@@ -15,7 +15,7 @@ from whodoes.datasets.lines import beside
 from whodoes.datasets.photos.collection import Placed, placed_scene, tidy
 from whodoes.datasets.photos.finding import PhotoFinder, is_file
 from whodoes.datasets.photos.label_studio_tasks import ORIGINAL, UNLABELLED, task_results
-from whodoes.datasets.scenes import Coordinate, PhotoRecord, Side
+from whodoes.datasets.scenes import Coordinate, Many, PhotoRecord, Side
 from whodoes.errors import InputError
 from whodoes.media.photo import SUFFIXES
 from whodoes.vocabulary import OTHER, PERSON, is_person, object_index
@@ -29,10 +29,10 @@ class _Value(BaseModel):
     width: Coordinate | None = None
     height: Coordinate | None = None
     rotation: Coordinate = 0
-    labels: list[str] = Field(
+    labels: Many[str] = Field(
         default=[], validation_alias=AliasChoices("rectanglelabels", "labels")
     )
-    choices: list[str] = []
+    choices: Many[str] = []
 
 
 class _Result(BaseModel):
@@ -45,22 +45,22 @@ class _Result(BaseModel):
     from_id: str | int | None = None
     to_id: str | int | None = None
     direction: Literal["right", "left", "bi"] = "right"
-    labels: list[str] | None = None
+    labels: Many[str] | None = None
 
 
 class _Version(BaseModel):
-    result: list[_Result] = []
+    result: Many[_Result] = []
     was_cancelled: bool = False
     ground_truth: bool = False
 
 
 class _Task(BaseModel):
     data: dict[str, Any]
-    annotations: list[_Version] = Field(
+    annotations: Many[_Version] = Field(
         [], validation_alias=AliasChoices("annotations", "completions")
     )
     # An export of annotations may give only the ids of predictions.
-    predictions: list[_Version | int] = []
+    predictions: Many[_Version | int] = []
 
     def annotation(self) -> _Version | None:
         """The one marked as the truth, or else the last."""
@@ -76,7 +76,8 @@ def read_tasks(path: Path, document: object) -> Iterator[Placed]:
     tasks, find = list(placed_entries(path, document, _Task, "task")), PhotoFinder(path)
     reviewed, skipped = any(task.annotations for _, task in tasks), 0
     for place, task in tasks:
-        original = task.data.get(ORIGINAL) and checked(PhotoRecord, task.data[ORIGINAL], place)
+        kept = task.data.get(ORIGINAL)
+        original = checked(PhotoRecord, kept, place) if kept else None
         version = task.annotation() if reviewed else task.prediction()
         if version is not None:
             record = _record(place, version.result, original, reviewed)

@@ -1,6 +1,5 @@
 """A CSV file with a row for each pair. A row without a verb holds a box alone."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,6 +15,7 @@ from pydantic import (
     ValidationInfo,
     model_validator,
 )
+from pydantic_core import from_json
 
 from whodoes.datasets.lines import beside
 from whodoes.datasets.photos.collection import Placed, placed_scene
@@ -31,7 +31,7 @@ _COMMA = BeforeValidator(decimal_point)
 
 
 def _verb_list(cell: str) -> object:
-    return json.loads(cell) if cell.startswith("[") else re.split("[,;|]", cell)
+    return from_json(cell) if cell.startswith("[") else re.split("[,;|]", cell)
 
 
 def _pixels(column: str, cell: str, thousands: str) -> float:

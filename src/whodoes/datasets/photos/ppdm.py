@@ -13,7 +13,7 @@ from whodoes.datasets.documents import placed_entries
 from whodoes.datasets.photos.coco import CATEGORIES
 from whodoes.datasets.photos.collection import Labels, from_one_based, placed_scene, tidy
 from whodoes.datasets.photos.finding import PhotoFinder
-from whodoes.datasets.scenes import FileName, FourNumbers
+from whodoes.datasets.scenes import FileName, FourNumbers, Many
 from whodoes.errors import InputError
 from whodoes.vocabulary import is_person
 
@@ -47,8 +47,8 @@ class _Link(BaseModel):
 
 class _Entry(BaseModel, extra="allow"):
     file_name: FileName
-    boxes: list[_Box] = Field(validation_alias=AliasChoices("annotations", "predictions"))
-    links: list[_Link] = Field(validation_alias=AliasChoices("hoi_annotation", "hoi_prediction"))
+    boxes: Many[_Box] = Field(validation_alias=AliasChoices("annotations", "predictions"))
+    links: Many[_Link] = Field(validation_alias=AliasChoices("hoi_annotation", "hoi_prediction"))
 
 
 def read_ppdm(path: Path, document: object) -> Labels:

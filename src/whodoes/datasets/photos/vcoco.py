@@ -11,7 +11,7 @@ from whodoes.datasets.documents import placed_entries, read_json
 from whodoes.datasets.photos import coco
 from whodoes.datasets.photos.collection import Labels, placed_scene, tidy
 from whodoes.datasets.photos.finding import PhotoFinder, around
-from whodoes.datasets.scenes import Name
+from whodoes.datasets.scenes import Many, Name
 from whodoes.errors import InputError
 from whodoes.vcoco import verb_of
 from whodoes.vocabulary import is_person
@@ -27,11 +27,11 @@ _People = dict[int, list[tuple[str, int]]]
 
 class _Action(BaseModel):
     action_name: Name
-    role_name: list[str] = Field(min_length=1)
-    image_id: list[int]
-    ann_id: list[int]
-    label: list[int]
-    role_object_id: list[int]
+    role_name: Many[str] = Field(min_length=1)
+    image_id: Many[int]
+    ann_id: Many[int]
+    label: Many[int]
+    role_object_id: Many[int]
 
     @model_validator(mode="after")
     def _check(self) -> Self:

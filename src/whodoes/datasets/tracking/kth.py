@@ -54,7 +54,8 @@ def read_kth(root: Path, split: str | None, training: bool) -> Iterator[Track]:
         if len(fields) == 6 or fields[0].startswith("#"):
             continue
         row = numbers(place, fields)
-        if len(row) < 6 or row[2] not in range(1, 7) or len(row) != 6 + 4 * (row[5] - row[4] + 1):
+        headed = len(row) >= 6 and all(map(float.is_integer, row[:6]))
+        if not headed or row[2] not in range(1, 7) or len(row) != 6 + 4 * (row[5] - row[4] + 1):
             raise InputError(
                 place,
                 "give person, scenario, action (1 to 6), clip, first frame, last frame, "

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from configparser import ConfigParser, Error
 from pathlib import Path
 
+from whodoes.datasets.documents import checked
 from whodoes.datasets.lines import text_file
+from whodoes.datasets.scenes import FileName
 from whodoes.datasets.splits import choose_split
 from whodoes.datasets.tracking.track import (
     Track,
@@ -44,6 +46,10 @@ def _read_sequence(folder: Path) -> Iterator[Track]:
         row = numbers(place, fields)
         if not 6 <= len(row) <= 10:
             raise InputError(place, f"{len(row)} columns. Give frame,id,left,top,width,height,...")
+        if not row[1].is_integer():
+            raise InputError(
+                place, f"{fields[1]} is no id. Give frame,id,left,top,width,height,..."
+            )
         other_class = len(row) in COLUMNS_WITH_CLASS and row[7] not in (PEDESTRIAN, -1)
         if row[6:7] != [0] and not other_class:
             box = from_corner_and_size(row[2:6], origin=1)
@@ -61,4 +67,4 @@ def _picture_folder(info: Path) -> str:
                 settings.read_file(file)
             except Error:
                 raise InputError(info, "not an INI file. Copy it again, or remove it.") from None
-    return settings.get("Sequence", "imDir", fallback="img1")
+    return checked(FileName, settings.get("Sequence", "imDir", fallback="img1"), info)

@@ -1,5 +1,6 @@
 """OTB, VOT, GOT-10k and LaSOT: a folder for each sequence, and a line for each frame's box."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -59,6 +60,10 @@ def _names(file: Path) -> list[str]:
     return [" ".join(fields) for _, fields in placed_fields(file)]
 
 
+def _not_there(listing: Path, name: str) -> InputError:
+    return InputError(listing, f"{name} is not there. Add it, or cut the list.")
+
+
 def _folders(root: Path, split: str | None, training: bool) -> list[Path]:
     if splits := _got_splits(root):
         # The truth of GOT-10k's test split is withheld.
@@ -73,11 +78,14 @@ def _folders(root: Path, split: str | None, training: bool) -> list[Path]:
         # Where one list is missing, that split is what the other list leaves.
         listed = set(_names(lists.get(split) or next(iter(lists.values()))))
         if split in lists and (missing := listed - {folder.name for folder in found}):
-            raise InputError(lists[split], f"{min(missing)} is not there. Add it, or cut the list.")
+            raise _not_there(lists[split], min(missing))
         return [folder for folder in found if (folder.name in listed) == (split in lists)]
     refuse_split(root, split)
     if (root / "list.txt").is_file():
-        return [root / name for name in _names(root / "list.txt")]
+        names = _names(root / "list.txt")
+        if absent := [name for name in names if not os.path.isdir(root / name)]:  # noqa: PTH112
+            raise _not_there(root / "list.txt", absent[0])
+        return [root / name for name in names]
     return folders_with(root, LABELS, 2)
 
 

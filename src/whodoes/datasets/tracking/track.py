@@ -68,7 +68,9 @@ def numbers(place: str, fields: Sequence[str]) -> list[float]:
 def frame_index(place: str, number: float, first: int) -> int:
     """From a format that counts frames from `first`."""
     if not (number.is_integer() and first <= number < MAX_FRAME):
-        raise InputError(place, f"{number:g} is no frame. Count from {first}, up to {MAX_FRAME}.")
+        raise InputError(
+            place, f"{number:.15g} is no frame. Count from {first}, under {MAX_FRAME}."
+        )
     return int(number) - first
 
 
