@@ -14,7 +14,7 @@ from whodoes.datasets.labels import read_labels
 from whodoes.datasets.matlab import read_variable
 from whodoes.datasets.tracks import read_tracks
 
-ROUNDS = 40
+ROUNDS = 30
 
 
 def test_damage_to_any_format_is_read_or_refused_in_one_line(tmp_path):

@@ -1,5 +1,6 @@
 """Work without a network: cached models, a hub that is out of reach, and missing extras."""
 
+import hashlib
 import importlib.metadata
 import json
 import os
@@ -79,7 +80,7 @@ class _Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.send_response(self.server.status)
         self.send_header("X-Repo-Commit", "".join(re.findall("[0-9a-f]{40}", self.path)))
-        self.send_header("ETag", f'"{self.path.rpartition("/")[2]}"')
+        self.send_header("ETag", hashlib.sha256(self.path.encode()).hexdigest())
         self.send_header("Content-Length", str(len(self.path)))
         self.end_headers()
 
