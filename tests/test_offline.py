@@ -116,6 +116,7 @@ def use_hub(monkeypatch, tmp_path):
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "ENDPOINT", address)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setattr(hub, "_failures", {})
         monkeypatch.setenv("WHODOES_CACHE", str(tmp_path / "cache"))
 
     return use
@@ -136,6 +137,14 @@ def test_a_hub_out_of_reach_says_how_to_bring_the_models(
     assert outcome.status == 3 and hub.DETR.repository in announced and "167 MB" in announced
     assert reason in failed and "whodoes download FOLDER" in failed
     assert str(tmp_path / "hub") in failed
+
+
+def test_workers_do_not_each_try_a_failed_download(whodoes_command, use_hub, closed_port, portrait):
+    use_hub(closed_port)
+    for number in range(6):
+        portrait.save(f"{number}.jpg")
+    outcome = whodoes_command("detect", ".", "--threads", "3")
+    assert outcome.status == 3 and outcome.err.count("Downloading") == 1
 
 
 def test_downloaded_models_can_be_carried(whodoes_command, use_hub, server, closed_port, tmp_path):

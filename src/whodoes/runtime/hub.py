@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # Read once, when the hub's client
 
 # The hub's client tries again for minutes before it gives up. So the hub is first greeted, and
 # has this many seconds to answer.
-PATIENCE = 8.0
+PATIENCE = 5.0
 OUT_OF_SERVICE = (500, 502, 503, 504)
 
 _CARRY_OURS = "whodoes download FOLDER"
@@ -79,11 +80,24 @@ class HubFile:
 
     def fetch(self, cache: Path | None = None) -> Path:
         """The file in the hub's cache, or in another, downloaded if it is not there yet."""
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from huggingface_hub import constants, try_to_load_from_cache
 
         cached = try_to_load_from_cache(self.repository, self.name, cache, self.revision)
         if isinstance(cached, str):
             return Path(cached)
+        # Workers that waited for a failed download must not each try it in turn.
+        when, error = _failures.get((constants.ENDPOINT, self), (0, None))
+        if error and time.monotonic() - when < PATIENCE:
+            raise error
+        try:
+            return self._download(cache)
+        except ModelError as failure:
+            _failures[constants.ENDPOINT, self] = time.monotonic(), failure
+            raise
+
+    def _download(self, cache: Path | None) -> Path:
+        from huggingface_hub import hf_hub_download
+
         log.info(
             "Downloading %s of %s (%d MB) from huggingface.co, once.",
             self.name,
@@ -96,6 +110,8 @@ class HubFile:
                 hf_hub_download(self.repository, self.name, revision=self.revision, cache_dir=cache)
             )
 
+
+_failures: dict[tuple[str, HubFile], tuple[float, ModelError]] = {}
 
 DETR = HubFile(
     "facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", "model.safetensors", 167
