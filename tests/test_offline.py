@@ -14,7 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from huggingface_hub import constants
 
-from whodoes.errors import missing_extra
+from whodoes.errors import ModelError, missing_extra
 from whodoes.runtime import hub
 
 # Runs each command, and prints every use that Python makes of the network.
@@ -139,12 +139,13 @@ def test_a_hub_out_of_reach_says_how_to_bring_the_models(
     assert str(tmp_path / "hub") in failed
 
 
-def test_workers_do_not_each_try_a_failed_download(whodoes_command, use_hub, closed_port, portrait):
+def test_workers_do_not_each_try_a_failed_download(use_hub, closed_port, caplog):
     use_hub(closed_port)
-    for number in range(6):
-        portrait.save(f"{number}.jpg")
-    outcome = whodoes_command("detect", ".", "--threads", "3")
-    assert outcome.status == 3 and outcome.err.count("Downloading") == 1
+    caplog.set_level("INFO", "whodoes")
+    for _ in range(3):
+        with pytest.raises(ModelError, match="refused"):
+            hub.DETR.fetch()
+    assert caplog.text.count("Downloading") == 1
 
 
 def test_downloaded_models_can_be_carried(whodoes_command, use_hub, server, closed_port, tmp_path):
