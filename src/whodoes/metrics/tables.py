@@ -76,7 +76,7 @@ class LinkTable:
 
     @property
     def object_labels(self) -> Indices:
-        return np.append(self.labels, NO_OBJECT)[self.objects]
+        return np.append(self.labels, [NO_OBJECT])[self.objects]
 
     @property
     def humans(self) -> Indices:

@@ -1,4 +1,4 @@
-"""How much the server takes on. docs/api.md states the same figures."""
+"""How much the server takes on. docs/limits.md states the same figures."""
 
 from dataclasses import dataclass
 
