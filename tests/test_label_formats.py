@@ -8,7 +8,7 @@ from miniatures import HICO_FORMS, boxes_of, build_hico, build_vcoco, write_json
 from PIL import Image
 
 from whodoes import Detection, InputError, Interaction, Scene, hico, vcoco
-from whodoes.batch.photos import list_jobs
+from whodoes.batch.photo_list import PhotoList
 from whodoes.datasets.boxes import read_boxes
 from whodoes.datasets.labels import labels_from_json, read_labels
 from whodoes.datasets.photos.repeats import merge_repeats
@@ -220,7 +220,7 @@ def test_boxes_from_coco_results_or_the_truth(portrait, tmp_path):
     cup = (Detection(0, "cup", (1, 2, 4, 6), 0.5),)
     assert [one.boxes for one in read_boxes(tmp_path / "list.json", photos)] == [(), cup]
     assert [one and one.boxes for one in read_boxes(tmp_path / "whole.json", photos)] == [None, cup]
-    jobs = list_jobs([tmp_path], tmp_path, None, "val")
+    jobs = PhotoList([tmp_path], tmp_path, None, "val")
     assert [list(job.boxes.boxes[0].box) for job in jobs] == [boxes_of(3)[0], boxes_of(4)[0]]
     for change, problem in (({"category_id": 0}, "person is 1"), ({"image_id": 99}, "no image_id")):
         write_json(tmp_path / "list.json", [found | change])
@@ -230,5 +230,5 @@ def test_boxes_from_coco_results_or_the_truth(portrait, tmp_path):
 
 def test_a_stray_table_among_photos_fails_alone(tmp_path):
     (tmp_path / "notes.csv").write_text("to do\n")
-    notes, photo = list_jobs([tmp_path / "notes.csv", tmp_path / "a.jpg"], None, None)
+    notes, photo = PhotoList([tmp_path / "notes.csv", tmp_path / "a.jpg"], None, None)
     assert "no header" in notes.boxes.error and photo.boxes is None

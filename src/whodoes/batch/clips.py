@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -14,7 +14,8 @@ from whodoes.errors import UsageError
 from whodoes.event import Event
 from whodoes.media.about import sha256
 from whodoes.outputs.events import CLIPS
-from whodoes.outputs.results import Write, check_new_file, open_results
+from whodoes.outputs.files import whole
+from whodoes.outputs.results import Opener, Write, check_new_file, open_results
 from whodoes.outputs.video import VideoWriter
 
 LIST = "clips.csv"
@@ -29,18 +30,27 @@ class ClipFolder:
     """Nothing in it is replaced but the clips of an earlier list, and those all go."""
 
     def __init__(
-        self, folder: Path, pad: float, overwrite: bool, inputs: Sequence[Path], threads: int | None
+        self,
+        folder: Path,
+        pad: float,
+        overwrite: bool,
+        inputs: Sequence[Path],
+        threads: int | None,
+        opener: Opener,
+        kept: int,
     ) -> None:
+        """A job that is resumed goes on after the `kept` clips."""
         if folder.exists() and not folder.is_dir():
             raise UsageError(f"{folder}: it is a file. Name a folder for the clips.")
         if not 0 <= pad < 1e6:
             raise UsageError(f"--pad must be 0 seconds or more, not {pad:g}.")
         check_new_file(folder / LIST, overwrite, inputs)
         self._folder, self._pad, self._threads = folder, pad, threads
+        self._opener, self.count = opener, kept
         self._earlier = self._listed()
         for path in self._earlier:
             check_new_file(path, overwrite, inputs)
-        self._numbers, self._stack = count(1), ExitStack()
+        self._numbers, self._stack = count(kept + 1), ExitStack()
         self._write: Write | None = None
 
     def add(self, footage: Footage) -> Iterator[float]:
@@ -49,36 +59,32 @@ class ClipFolder:
         for event in sorted(footage.events, key=lambda one: (one.start, one.person)):
             path, frames, first, end = self._new_path(footage, event), 0, 0.0, 0.0
             stills = footage.stills(max(0, event.start - self._pad), event.end + self._pad, event)
-            try:
-                with closing(VideoWriter(path, self._threads, footage.sound)) as writer:
+            # It is listed before it appears, so that a job that is killed leaves no stray clip.
+            with whole(path) as draft:
+                with closing(VideoWriter(draft, self._threads, footage.sound)) as writer:
                     for frame, pixels, _, _ in stills:
                         writer.write(pixels, frame.time, frame.duration)
                         first, end = first if frames else frame.time, frame.time + frame.duration
                         frames += 1
                         yield frame.duration
-            except BaseException:
-                path.unlink(missing_ok=True)
-                raise
-            if frames:
-                about = {"clip": path.name, "clip_sha256": sha256(path), "frames": frames}
-                about |= {
-                    "clip_start": first,
-                    "clip_end": round(end, 6),
-                    "masked": footage.veil and footage.veil.blur,
-                }
-                write(
-                    event.to_record()
-                    | about
-                    | {"sha256": footage.source.sha256, "model": footage.source.model}
-                )
+                if frames:
+                    about = {"clip": path.name, "clip_sha256": sha256(draft), "frames": frames}
+                    about |= {
+                        "clip_start": first,
+                        "clip_end": round(end, 6),
+                        "masked": footage.veil and footage.veil.blur,
+                    }
+                    source = {"sha256": footage.source.sha256, "model": footage.source.model}
+                    write(event.to_record() | about | source)
+                    self.count += 1
 
     def close(self) -> None:
         self._stack.close()
 
     def _listed(self) -> list[Path]:
-        if not (self._folder / LIST).exists():
+        if not ((listing := self._folder / LIST).exists() and listing.stat().st_size):
             return []
-        rows = read_table(self._folder / LIST, _Listed, ("clip", "clip_sha256"))
+        rows = islice(read_table(listing, _Listed, ("clip", "clip_sha256")), self.count, None)
         paths = ((self._folder / Path(row.clip).name, row.clip_sha256) for row in rows)
         return [path for path, digest in paths if path.is_file() and sha256(path) == digest]
 
@@ -86,7 +92,9 @@ class ClipFolder:
         if self._write is None:
             for path in self._earlier:
                 path.unlink(missing_ok=True)
-            self._write = self._stack.enter_context(open_results(self._folder / LIST, CLIPS))
+            self._write = self._stack.enter_context(
+                open_results(self._folder / LIST, CLIPS, self._opener)
+            )
         return self._write
 
     def _new_path(self, footage: Footage, event: Event) -> Path:

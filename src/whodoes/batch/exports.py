@@ -1,17 +1,19 @@
 """What is made of a video once its events are known: a drawing, clips and the report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from whodoes.batch.annotate import annotate
 from whodoes.batch.clips import LIST, ClipFolder
 from whodoes.batch.footage import Footage
+from whodoes.batch.journal import Journal
 from whodoes.batch.report import Report, page_file
 from whodoes.batch.videos import VideoJob, files_for
 from whodoes.errors import UsageError
+from whodoes.outputs.files import GrowingFile, whole
 from whodoes.outputs.results import check_new_file
-from whodoes.outputs.video import check_video_name
+from whodoes.outputs.video import check_video_name, is_written
 from whodoes.privacy.masks import Blur
 from whodoes.privacy.veil import Veil
 from whodoes.runtime.network import Hardware
@@ -46,6 +48,7 @@ class Exports:
         verbs_chosen: bool,
         overwrite: bool,
         hardware: Hardware,
+        journal: Journal | None = None,
     ) -> None:
         if wanted.blur and not wanted.paths:
             raise UsageError(
@@ -57,33 +60,57 @@ class Exports:
         inputs += filter(None, records)
         files = [*records, wanted.draw, wanted.clips and wanted.clips / LIST]
         _check_distinct([*files, wanted.report and page_file(wanted.report)])
-        self.threads = hardware.threads
+        self.threads, self._resumed = hardware.threads, bool(journal and journal.resumed)
         self.drawings = files_for(wanted.draw, jobs, ".mp4") if wanted.draw else []
         for path in self.drawings:
             check_video_name(path)
             check_new_file(path, overwrite, inputs)
+            if self._resumed and path.exists() and not is_written(path):
+                raise UsageError(f"{path}: a drawing needs this name. Move the file.")
         self.clips, self.report = None, None
+        notes = list(journal.notes()) if journal else []
         if wanted.clips:
-            self.clips = ClipFolder(wanted.clips, wanted.pad, overwrite, inputs, self.threads)
+            opener, kept = (
+                journal.open if journal else GrowingFile,
+                notes[-1]["clips"] if notes else 0,
+            )
+            self.clips = ClipFolder(
+                wanted.clips, wanted.pad, overwrite, inputs, self.threads, opener, kept
+            )
         if wanted.report:
             others = [*inputs, *self.drawings, *filter(None, [wanted.clips])]
-            self.report = Report(wanted.report, len(jobs), zones, overwrite, others, self.threads)
+            token = journal.token if journal and journal.durable else None
+            entries = [note["report"] for note in notes]
+            self.report = Report(
+                wanted.report, len(jobs), zones, overwrite, others, self.threads, token, entries
+            )
         self.veil = Veil(wanted.blur, hardware, verbs_chosen) if wanted.blur else None
 
     def __bool__(self) -> bool:
         return bool(self.drawings or self.clips or self.report)
 
-    def add(self, footage: Footage) -> Iterator[float]:
+    def add(self, footage: Footage) -> Generator[float, None, None]:
         """Gives the seconds of each frame as it is done."""
         if self.drawings:
-            yield from annotate(footage, self.drawings[footage.number], self.threads)
+            with whole(self.drawings[footage.number]) as draft:
+                try:
+                    yield from annotate(footage, draft, self.threads)
+                except GeneratorExit:
+                    return  # What was drawn before an interruption is kept.
         if self.clips:
             yield from self.clips.add(footage)
         if self.report:
             yield from self.report.add(footage)
 
+    def note(self) -> dict[str, object]:
+        """After a video: what a job that is resumed needs to know of it."""
+        return {
+            "clips": self.clips and self.clips.count,
+            "report": self.report and self.report.last_entry,
+        }
+
     def finish(self, failed: bool, interrupted: bool = False) -> None:
-        if self.clips and not (failed or interrupted):
+        if self.clips and (self._resumed or not (failed or interrupted)):
             # Even with no event, the earlier clips must not pass for this run's.
             self.clips.open()
         if self.report:

@@ -1,117 +1,88 @@
-"""`whodoes detect`: many photos, from paths to records and drawings."""
+"""`whodoes detect`: many photos, from their jobs to records and drawings."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from whodoes.datasets.boxes import read_boxes
-from whodoes.datasets.labels import has_splits, holds_labels, read_labels
-from whodoes.datasets.matching import resolved
-from whodoes.datasets.splits import refuse_split
+from whodoes.batch.cluster import Cluster
+from whodoes.batch.photo_list import PhotoJob
 from whodoes.detector import Detect, DetectedScene, Detector
-from whodoes.drawing.pictures import is_drawing, jpeg
+from whodoes.drawing.pictures import jpeg
 from whodoes.drawing.scenes import draw_scene
-from whodoes.errors import InputError, UsageError
-from whodoes.media.listing import find_photos
-from whodoes.outputs.drawings import DrawingFolder
+from whodoes.errors import InputError
+from whodoes.outputs.results import Record
 from whodoes.privacy.masks import Blur, PeopleFinder, bystanders, is_subject, masked
+from whodoes.runtime.network import Hardware
 from whodoes.scene import Failure, Scene
 from whodoes.vocabulary import DEFAULT_MIN_SCORE
 
 MAX_EXPLAINED_PAIRS = 12
+# For each of a worker's cores.
+PHOTOS_PER_TASK = 32
 
 
-@dataclass(frozen=True, slots=True)
-class PhotoJob:
-    """`name` is the path under the folder that was named. A `Failure` says why it has no boxes."""
+class Outcome(NamedTuple):
+    """`drawings` are JPEG files, by the ending of their names."""
 
-    path: Path
-    name: Path
-    boxes: Scene | Failure | None = None
-    # In a data set that is built on COCO's format.
-    id: int | None = None
+    job: PhotoJob
+    record: Record
+    drawings: dict[str, bytes]
 
 
-def list_jobs(
-    inputs: Sequence[Path], boxes: Path | None, draw: Path | None, split: str | None = None
-) -> list[PhotoJob]:
-    """Each photo once. Labels stand for their photos. Earlier drawings are passed over."""
-    jobs: dict[str, PhotoJob] = {}
-    drawings = draw and draw.resolve()
-    if not any(map(has_splits, [*inputs, *filter(None, [boxes])])):
-        refuse_split(inputs[0], split)
-    for given in inputs:
-        if holds_labels(given):
-            found = _labelled_jobs(given, split, alone=len(inputs) == 1)
-        elif given.is_dir():
-            found = [
-                PhotoJob(path, path.relative_to(given))
-                for path in find_photos(given)
-                if not (drawings and path.resolve().is_relative_to(drawings) and is_drawing(path))
-            ]
-        else:
-            found = [PhotoJob(given, Path(given.name))]
-        for job in found:
-            jobs.setdefault(f"{resolved(job.path.parent)}/{job.path.name}", job)
-    if not jobs:
-        raise UsageError(f"{', '.join(map(str, inputs))}: no photos there. Check the path.")
-    return list(jobs.values()) if boxes is None else _with_boxes(list(jobs.values()), boxes, split)
+@dataclass(frozen=True)
+class PhotoPlan:
+    """What is done with each photo. `settings` are those of `Detector`."""
+
+    settings: Mapping[str, Any]
+    draw: bool = False
+    explain: bool = False
+    blur: Blur | None = None
+
+    def __call__(self, hardware: Hardware) -> "PhotoWorker":
+        return PhotoWorker(self, hardware)
 
 
-def _labelled_jobs(given: Path, split: str | None, alone: bool) -> list[PhotoJob]:
-    try:
-        labels = read_labels(given, split if has_splits(given) else None)
-    except InputError as error:
-        if alone or given.is_dir() or given.suffix.lower() == ".jsonl":
-            raise
-        # A pattern such as photos/* also catches tables and notes, which must not stop the rest.
-        return [PhotoJob(given, Path(given.name), Failure(given, error.problem))]
-    paths = [record.image for record in labels.records() if record.image]
-    ids: Sequence[int | None] = labels.ids or [None] * len(paths)
-    return [PhotoJob(path, Path(path.name), id=one) for path, one in zip(paths, ids, strict=True)]
+class PhotoWorker:
+    def __init__(self, plan: PhotoPlan, hardware: Hardware) -> None:
+        self.detector = Detector(**plan.settings, **vars(hardware))
+        self._plan, self._finder = plan, PeopleFinder(hardware, self.detector.workers)
 
+    def __call__(self, jobs: Iterable[PhotoJob]) -> Generator[Outcome, None, None]:
+        """In order."""
+        yield from self.detector.each(jobs, self._outcome)
 
-def _with_boxes(jobs: list[PhotoJob], file: Path, split: str | None) -> list[PhotoJob]:
-    scenes = read_boxes(file, [job.path for job in jobs], split, ids=[job.id for job in jobs])
-    missing = f'{file.name} has no boxes for this photo. Add it, with "boxes": [] for none.'
-    return [
-        replace(job, boxes=scene or Failure(job.path, missing))
-        for job, scene in zip(jobs, scenes, strict=True)
-    ]
-
-
-def detect_photos(
-    detector: Detector,
-    jobs: Sequence[PhotoJob],
-    folder: DrawingFolder | None,
-    explain: bool,
-    blur: tuple[Blur, PeopleFinder] | None = None,
-) -> Iterator[DetectedScene | Failure]:
-    """Results in order. Drawings are made on the workers, and named here in that order."""
-
-    def work(detect: Detect, job: PhotoJob) -> tuple[DetectedScene | Failure, dict[str, bytes]]:
+    def _outcome(self, detect: Detect, job: PhotoJob) -> Outcome:
+        plan, bare = self._plan, replace(job, boxes=None)
         if isinstance(job.boxes, Failure):
-            return job.boxes, {}
+            return Outcome(bare, job.boxes.to_record(), {})
         try:
-            scene, photo = detect(job.path, job.boxes, explain)
+            scene, photo = detect(job.path, job.boxes, plan.explain)
+            picture = photo().picture if plan.draw else None
         except InputError as error:
-            return Failure(job.path, error.problem), {}
-        if folder is None:
-            return scene, {}
-        picture = (
-            _masked(scene, photo().picture, *blur, detector.asking) if blur else photo().picture
-        )
+            return Outcome(bare, Failure(job.path, error.problem).to_record(), {})
+        if picture is None:
+            return Outcome(bare, scene.to_record(), {})
+        if plan.blur:
+            picture = _masked(scene, picture, plan.blur, self._finder, self.detector.asking)
         drawings = {"": jpeg(draw_scene(scene, picture))}
-        return scene, drawings | (_explanations(scene, picture) if explain else {})
+        drawings |= _explanations(scene, picture) if plan.explain else {}
+        return Outcome(bare, scene.to_record(), drawings)
 
-    for job, (result, drawings) in zip(jobs, detector.each(jobs, work), strict=True):
-        for ending, content in drawings.items():
-            assert folder is not None
-            folder.write(job.name, content, ending)
-        yield result
+
+def on_cluster(
+    cluster: Cluster, plan: PhotoPlan, jobs: Iterator[PhotoJob], count: int
+) -> Generator[Outcome, None, None]:
+    """A small job has small tasks, so that every worker gets some."""
+    size = min(
+        PHOTOS_PER_TASK * (8 if cluster.device == "cuda" else cluster.threads), count // 100 + 1
+    )
+    tasks = iter(lambda: list(islice(jobs, size)), [])
+    return cluster.run(plan, tasks, math.ceil(count / size))
 
 
 def _masked(

@@ -3,8 +3,8 @@
 import base64
 import io
 import os
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -28,7 +28,7 @@ from whodoes.zones import Zone
 EMBEDDED_SECONDS = 120
 # The longer side of a video that is converted for the page.
 PROXY_SIDE = 1280
-# Marks a folder as a report's own, and so as one that may be replaced.
+# Marks a folder as a report's own, and so as one that may be replaced. It names the job.
 MARKER = ".whodoes-report"
 
 
@@ -43,7 +43,8 @@ def assets_folder(path: Path) -> Path:
 class Report:
     """It is built aside, and takes the place of an earlier one only in `finish`.
 
-    `others` are the files that the same run reads or writes.
+    `others` are the files that the same run reads or writes. `token` names a job that can be
+    resumed, and `earlier` holds the `last_entry` of each video that it has done.
     """
 
     def __init__(
@@ -54,6 +55,8 @@ class Report:
         overwrite: bool,
         others: Sequence[Path],
         threads: int | None,
+        token: str | None,
+        earlier: Sequence[Record],
     ) -> None:
         self._file, self._assets = page_file(path), assets_folder(path)
         if self._file.suffix.lower() not in (".html", ".htm") or self._file.parent.is_file():
@@ -65,10 +68,12 @@ class Report:
         if self._assets.exists() and not overwrite:
             raise UsageError(f"{self._assets}: it exists. Add --overwrite to replace it.")
         self._alone, self._zones, self._threads = videos == 1, zones, threads
-        self._aside: Path | None = None
-        self._videos: list[Record] = []
-        self._events: list[list[object]] = []
-        self._masked: str | None = None
+        self._aside = self._assets.with_name(f".{self._assets.name}.unfinished")
+        self._token, self._resumable = token or secrets.token_hex(8), token is not None
+        self._videos: list[Record] = [one["video"] for one in earlier]
+        self._events: list[list[object]] = [row for one in earlier for row in one["events"]]
+        self._masked: str | None = earlier[-1]["masked"] if earlier else None
+        self.last_entry: Record = {}
 
     def add(self, footage: Footage) -> Iterator[float]:
         """Gives the seconds of each frame as it is done."""
@@ -136,16 +141,23 @@ class Report:
             "masked": self._masked,
         }
         (written := aside / "page").write_text(page.html(data), "utf-8")
-        if (self._assets / MARKER).exists():
+        if (self._assets / MARKER).exists() and not self._is_own(self._assets):
             shutil.rmtree(self._assets)
         written.replace(self._file)
-        if any(aside.iterdir()):
-            (aside / MARKER).touch()
-            aside.rename(self._assets)
+        if files := [file for file in aside.iterdir() if file.name != MARKER]:
+            if not self._assets.exists():
+                aside.rename(self._assets)
+                return
+            for file in files:
+                file.replace(self._assets / file.name)
+        shutil.rmtree(aside)
 
     def close(self) -> None:
-        if self._aside:
-            shutil.rmtree(self._aside.parent)
+        if not self._resumable and self._is_own(self._aside):
+            shutil.rmtree(self._aside)
+
+    def _is_own(self, folder: Path) -> bool:
+        return (folder / MARKER).exists() and (folder / MARKER).read_text() == self._token
 
     def _list(
         self, job: VideoJob, video: Record, events: Sequence[Event], thumbnails: dict[int, str]
@@ -156,15 +168,16 @@ class Report:
             if isinstance(job.source, str)
             else job.name.with_name(job.source.name or job.name.name).as_posix()
         )
+        rows = [page.row(number, one, thumbnails.get(at)) for at, one in enumerate(events)]
         self._videos.append(video | {"name": name})
-        self._events += [page.row(number, one, thumbnails.get(at)) for at, one in enumerate(events)]
+        self._events += rows
+        self.last_entry = {"video": self._videos[-1], "events": rows, "masked": self._masked}
 
     def _folder(self) -> Path:
-        if self._aside is None:
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-            # The outer folder is private to this user. The inner one gets the usual permissions.
-            self._aside = Path(tempfile.mkdtemp(prefix=".report-", dir=self._file.parent), "files")
-            self._aside.mkdir()
+        if not self._is_own(self._aside):
+            shutil.rmtree(self._aside, ignore_errors=True)
+            self._aside.mkdir(parents=True)
+            (self._aside / MARKER).write_text(self._token)
         return self._aside
 
     def _address(self, file: Path, kind: str, embedded: bool) -> str:

@@ -94,7 +94,7 @@ def export_saved(
                     source = Source(about, digest, saved.model, saved.fps, saved.error)
                     span = selection.start, selection.end
                     footage = Footage(job, number, source, events, store, exports.veil, *span)
-                    yield from (Progress(exported=seconds) for seconds in exports.add(footage))
+                    yield from (Progress(seconds) for seconds in exports.add(footage))
                     shown = True
             except InputError as error:
                 if exports or error.source != saved.source:

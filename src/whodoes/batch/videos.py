@@ -1,6 +1,6 @@
 """The videos that a list of paths and addresses stands for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,8 +20,13 @@ class VideoJob:
     name: Path
 
 
-def list_videos(inputs: Sequence[str], outputs: Iterable[Path | None]) -> list[VideoJob]:
-    """Each video once. What an earlier run wrote to `outputs`, inside a folder, is passed over."""
+def list_videos(
+    inputs: Sequence[str], outputs: Iterable[Path | None], place: Callable[[Path], int]
+) -> list[VideoJob]:
+    """Each video once. What an earlier run wrote to `outputs`, inside a folder, is passed over.
+
+    They come by their `place`, so that a video that is added later takes no other's name.
+    """
     if live := [given for given in inputs if is_live(given)]:
         if len(inputs) > 1:
             raise UsageError("a camera or a stream never ends. Give it alone.")
@@ -40,7 +45,7 @@ def list_videos(inputs: Sequence[str], outputs: Iterable[Path | None]) -> list[V
             found.setdefault(resolved(path), (path, name))
     if not found:
         raise UsageError(f"{', '.join(inputs)}: no videos there. Check the path.")
-    return unique_jobs(found.values())
+    return unique_jobs(sorted(found.values(), key=lambda video: place(video[0])))
 
 
 def unique_jobs(videos: Iterable[tuple[Path | str, Path]]) -> list[VideoJob]:

@@ -1,17 +1,17 @@
 """What `whodoes events` and `whodoes report` share: filters, exports, and writing the results."""
 
 import logging
-from collections.abc import Collection, Generator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Collection, Generator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from whodoes.cli.messages import progress_bar
 from whodoes.cli.options import Words
 from whodoes.cli.times import parse_recorded_at, parse_seconds
 from whodoes.errors import UsageError
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from whodoes.batch.events import Progress
     from whodoes.batch.exports import Wanted
     from whodoes.batch.selection import Selection
-    from whodoes.outputs.results import Record
+    from whodoes.outputs.results import Opener, Record
 
 log = logging.getLogger(__name__)
 
@@ -107,30 +107,32 @@ class Media:
 def write_results(
     results: Generator["Record | Progress", None, None],
     out: Path | None,
-    seconds: float | None,
+    bar: AbstractContextManager[Callable[[float], None]],
+    opener: "Opener",
     silent: bool = False,
 ) -> tuple[int, int]:
     """The numbers of events and of failed videos. `silent` writes no records."""
     from whodoes.outputs.events import EVENTS
     from whodoes.outputs.results import open_results
 
-    events, failed, write = 0, 0, None
-    with ExitStack() as stack, closing(results):
-        advance = stack.enter_context(progress_bar(seconds, "s of video", silent or bool(out)))
+    events, failed = 0, 0
+    with ExitStack() as stack, bar as advance, closing(results):
+        # Opened late: a model that cannot be fetched fails before an older file is replaced.
+        write = cache(lambda: stack.enter_context(open_results(out, EVENTS, opener)))
         for result in results:
-            # A model that cannot be fetched has failed by now, before an older file is replaced.
             if isinstance(result, dict):
                 if "error" in result:
                     log.error("%s: %s", result["video"], result["error"])
                 failed += "error" in result
                 events += "error" not in result
                 if not silent:
-                    write = write or stack.enter_context(open_results(out, EVENTS))
-                    write(result)
+                    write()(result)
             else:
-                advance(result.watched + result.exported * (seconds is None))
-        if write is None and not silent:
-            stack.enter_context(open_results(out, EVENTS))
+                advance(result.watched)
+                if result.under_way:
+                    write()
+        if not silent:
+            write()
     return events, failed
 
 

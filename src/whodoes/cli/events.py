@@ -2,19 +2,23 @@
 
 import math
 import signal
-import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from whodoes.cli.answers import Filters, Media, say_done, write_results
+from whodoes.cli.big_jobs import BigJob, say_resumed, shaping
+from whodoes.cli.messages import progress_bar
 from whodoes.cli.options import Device, Out, Overwrite, Questions, Threads
 from whodoes.errors import InputError, UsageError
 from whodoes.vocabulary import DEFAULT_LOOK_RATE, DEFAULT_MIN_SCORE
 
 if TYPE_CHECKING:
+    from whodoes.batch.exports import Wanted
+    from whodoes.batch.selection import Selection
     from whodoes.batch.videos import VideoJob
 
 
@@ -31,6 +35,7 @@ def events(
     media: Media | None = None,
     questions: Questions | None = None,
     overwrite: Overwrite = False,
+    big: BigJob | None = None,
     threads: Threads = None,
     device: Device = "cpu",
 ) -> int:
@@ -41,7 +46,7 @@ def events(
     videos
         Videos or folders of them, or one camera (camera:0) or stream (rtsp://...).
     tracks
-        A .jsonl or .csv file for every box in every frame. For MOT text: a .txt file, or a folder.
+        A .jsonl, .csv or .parquet file for every box in every frame. MOT text: .txt, or a folder.
     model
         default, fast, or a model's folder.
     min_score
@@ -53,63 +58,95 @@ def events(
     fps
         The frame rate of a folder of frames. By default, 30.
     """
-    from whodoes.batch.events import Watching
+    from whodoes.batch.clips import LIST
+    from whodoes.batch.events import Recorder
     from whodoes.batch.exports import Exports
     from whodoes.batch.report import assets_folder
+    from whodoes.batch.survey import Survey
     from whodoes.batch.videos import list_videos
-    from whodoes.outputs.results import check_results_file
+    from whodoes.batch.watcher import VideoPlan
+    from whodoes.media.live import is_live
+    from whodoes.outputs.results import RECORD_SUFFIXES, check_results_file
     from whodoes.outputs.tracks import TrackFiles
-    from whodoes.runtime.network import Hardware
     from whodoes.timeline.stream import EventStream
     from whodoes.zones import parse_polygons
 
     if not videos:
         raise UsageError("name a video or a folder: whodoes events clip.mp4")
-    filters, media = filters or Filters(), media or Media()
-    wanted = media.wanted()
-    jobs = list_videos(videos, [*wanted.paths, wanted.report and assets_folder(wanted.report)])
-    files = [job.source for job in jobs if isinstance(job.source, Path)]
-    if not files and (wanted.report or wanted.clips):
+    filters, media, big = filters or Filters(), media or Media(), big or BigJob()
+    wanted, live = media.wanted(), any(map(is_live, videos))
+    if live and (wanted.report or wanted.clips or big.resume or big.ray):
         raise UsageError(
-            "--report and --clips read a video again, and live input cannot be. Use --draw."
+            "--report, --clips, --resume and --ray read a video again, and live input cannot be."
         )
-    check_results_file(out, overwrite, files)
-    track_files = _track_files(tracks, jobs, overwrite, files) if tracks else []
-    stream = EventStream(
-        model,
-        min_score=min_score,
-        look_rate=_rate(look_rate),
-        zones=parse_polygons(filters.zone),
-        tracker=tracker,
-        background=True,
-        threads=threads,
-        device=device,
-        **(questions or Questions()).settings(),
+    resuming = big.resuming(out, overwrite)
+    overwrite |= resuming
+    check_results_file(out, overwrite, map(Path, videos))
+    settings = (questions or Questions()).settings()
+    settings.update(model=model, min_score=min_score, tracker=tracker, look_rate=_rate(look_rate))
+    settings.update(zones=parse_polygons(filters.zone))
+    place, hardware = big.place(threads, device, videos, settings)
+    stream = EventStream(**settings, background=True, **vars(hardware))
+    selection = filters.selection(stream.verbs, stream.objects)
+    stated = shaping(settings, stream.detector, device) | _shaping(settings, selection, wanted)
+    stated |= {"--fps": fps, "--tracks": tracks, "--recorded-at": media.recorded_at}
+    one_file = (
+        tracks
+        if tracks and not tracks.is_dir() and tracks.suffix.lower() in RECORD_SUFFIXES
+        else None
     )
-    selection, clock = filters.selection(stream.verbs, stream.objects), media.clock(len(jobs))
-    hardware = Hardware(threads, device)
     with ExitStack() as stack:
-        stop = stack.enter_context(_stop_on_signals())
+        growing = [one_file, wanted.clips and wanted.clips / LIST]
+        journal = stack.enter_context(big.journal("events", out, growing, stated, resuming))
+        passed_over = [*wanted.paths, wanted.report and assets_folder(wanted.report)]
+        jobs = list_videos(videos, passed_over, journal.place)
+        files = [job.source for job in jobs if isinstance(job.source, Path)]
+        check_results_file(one_file, overwrite, files)
+        track_files = (
+            [one_file] if one_file else tracks and _mot_files(tracks, jobs, overwrite, files)
+        )
+        # Ray blocks until a whole video is done, and must not hold up Ctrl-C.
+        stop = threading.Event() if big.ray else stack.enter_context(_stop_on_signals())
+        chosen = bool(selection.verbs) or stream.asking
         exports = Exports(
-            wanted,
-            jobs,
-            [out, tracks],
-            stream.zones,
-            bool(selection.verbs) or stream.asking,
-            overwrite,
-            hardware,
+            wanted, jobs, [out, tracks], stream.zones, chosen, overwrite, hardware, journal
         )
         stack.enter_context(closing(exports))
-        writer = stack.enter_context(closing(TrackFiles(track_files))) if tracks else None
-        watching = Watching(stream, stream.model_name, selection, writer, exports, fps, clock, stop)
-        seconds = _seconds(files, fps, selection.start, selection.end)
-        count, failed = write_results(watching.run(jobs), out, seconds)
+        writer = stack.enter_context(TrackFiles(track_files, journal.open)) if track_files else None
+        plan = VideoPlan(settings, selection, fps, media.clock(len(jobs)), bool(tracks or exports))
+        recorder = Recorder(plan, stream.model_name, writer, exports, stop)
+        survey = Survey(jobs, recorder, journal, stream, place)
+        say_resumed(journal, len(jobs), "videos", survey.seconds_kept)
+        seconds = partial(_seconds, survey.videos, fps, selection.start, selection.end)
+        bar = progress_bar(seconds, "s of video", bool(out), survey.seconds_kept)
+        write_results(survey.run(), out, bar, journal.open)
+        if writer and resuming:
+            writer.open()
+        _, failed, count = journal.totals()
         exports.finish(failed > 0, stop.is_set())
-    if stop.is_set():
-        raise KeyboardInterrupt
+        if stop.is_set():
+            raise KeyboardInterrupt
     if failed < len(jobs) or count:
         say_done(count, [out, tracks, *wanted.paths])
     return int(failed > 0)
+
+
+def _shaping(
+    settings: Mapping[str, Any], selection: "Selection", wanted: "Wanted"
+) -> dict[str, object]:
+    from whodoes.runtime.folder import ModelFolder
+
+    return {
+        "--look-rate": f"{settings['look_rate']:g}",
+        "--zone": list(settings["zones"].items()),
+        "--tracker": ModelFolder(settings["tracker"], "tracker").name(),
+        "--verb": sorted(selection.verbs),
+        "--object": sorted(selection.objects),
+        "--min-duration": selection.min_duration,
+        "--from": selection.start,
+        "--to": selection.end if selection.end < math.inf else None,
+        **{f"--{name}": value for name, value in vars(wanted).items()},
+    }
 
 
 def _rate(text: str) -> float:
@@ -118,27 +155,30 @@ def _rate(text: str) -> float:
     raise UsageError(f"--look-rate {text}: give frames a second, or all.")
 
 
-def _track_files(
+def _mot_files(
     path: Path, jobs: Sequence["VideoJob"], overwrite: bool, inputs: Sequence[Path]
 ) -> list[Path]:
     from whodoes.batch.videos import files_for
     from whodoes.outputs.results import check_new_file
 
-    suffix = "" if path.is_dir() else path.suffix.lower()
-    if suffix not in (".jsonl", ".csv", ".txt", ""):
-        raise UsageError(f"{path}: unknown format. End the name in .jsonl, .csv or .txt (MOT).")
-    files = [path] if suffix in (".jsonl", ".csv") else files_for(path, jobs, ".txt")
+    if not path.is_dir() and path.suffix.lower() not in (".txt", ""):
+        raise UsageError(
+            f"{path}: unknown format. End the name in .jsonl, .csv, .parquet or .txt (MOT)."
+        )
+    files = files_for(path, jobs, ".txt")
     for file in files:
         check_new_file(file, overwrite, inputs)
     return files
 
 
-def _seconds(files: Sequence[Path], fps: float | None, start: float, end: float) -> float | None:
-    """Of all the video that there is to watch, if somebody watches its progress."""
+def _seconds(
+    videos: Sequence[Path | str], fps: float | None, start: float, end: float
+) -> float | None:
+    """Of all the video that there is to watch."""
     from whodoes.media.about import read_about
 
     total = 0.0
-    for file in files if sys.stderr.isatty() else ():
+    for file in (video for video in videos if isinstance(video, Path)):
         with suppress(InputError):
             total += max(0, min(read_about(file, fps).duration, end) - start)
     return math.ceil(total) or None

@@ -21,6 +21,7 @@ from whodoes.cli import (
     train,
     verbs,
 )
+from whodoes.cli.big_jobs import with_ray_address
 from whodoes.cli.messages import show_messages
 from whodoes.errors import InputError, UsageError, WhodoesError
 
@@ -58,7 +59,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if arguments is None else arguments
     arguments = [f" {word}" if re.fullmatch(r"-[\d.]+,[-\d., ]*", word) else word for word in words]
     try:
-        command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
+        command, bound, _ = app.parse_args(
+            with_ray_address(arguments), print_error=False, exit_on_error=False
+        )
         return int(command(*bound.args, **bound.kwargs) or 0)
     except CycloptsError as error:
         log.error("%s See --help.", " ".join(str(error).split()))

@@ -10,7 +10,7 @@ from whodoes.vocabulary import DEFAULT_CACHE_SIZE
 
 Out = Annotated[
     Path | None,
-    Parameter(help="A .jsonl or .csv file. Without it: a table, or JSON Lines into a pipe."),
+    Parameter(help="A .jsonl, .csv or .parquet file. Without it: a table, or JSON Lines."),
 ]
 Overwrite = Annotated[bool, Parameter(help="Replace the output if it exists.", show_default=False)]
 Threads = Annotated[int | None, Parameter(help="How many cores to use. By default, all.")]

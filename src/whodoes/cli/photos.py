@@ -1,9 +1,12 @@
 """`whodoes detect` and `whodoes demo`."""
 
 import logging
+from contextlib import ExitStack, closing
+from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
 
+from whodoes.cli.big_jobs import BigJob, say_resumed, shaping
 from whodoes.cli.messages import progress
 from whodoes.cli.options import Device, Out, Overwrite, Questions, Threads
 from whodoes.errors import UsageError
@@ -24,6 +27,7 @@ def detect(
     blur: Literal["bystanders", "all"] | None = None,
     questions: Questions | None = None,
     overwrite: Overwrite = False,
+    big: BigJob | None = None,
     threads: Threads = None,
     device: Device = "cpu",
 ) -> int:
@@ -48,16 +52,13 @@ def detect(
     blur
         With --draw, mask these people. A bystander does nothing with any object.
     """
-    from itertools import chain, islice
-
-    from whodoes.batch.photos import detect_photos, list_jobs
-    from whodoes.detector import Detector
+    from whodoes.batch.photo_list import PhotoList
+    from whodoes.batch.photos import PhotoPlan, on_cluster
+    from whodoes.media.about import sha256
     from whodoes.outputs.drawings import DrawingFolder
     from whodoes.outputs.results import check_results_file, open_results
     from whodoes.outputs.scenes import SCENES
-    from whodoes.privacy.masks import PeopleFinder
     from whodoes.runtime.network import Hardware
-    from whodoes.scene import Failure
 
     if not photos:
         raise UsageError("name a photo or a folder: whodoes detect photos/")
@@ -65,28 +66,54 @@ def detect(
         raise UsageError(
             f"--{'blur' if blur else 'explain'} needs --draw FOLDER, for its pictures."
         )
-    check_results_file(out, overwrite, [*photos, *filter(None, [boxes])])
-    settings = (questions or Questions()).settings()
+    big = big or BigJob()
+    resuming = big.resuming(out, overwrite)
+    check_results_file(out, overwrite or resuming, [*photos, *filter(None, [boxes])])
+    settings = (questions or Questions()).settings() | {"model": model, "min_score": min_score}
     if explain and (settings["ask"] or settings["vocabulary"] != "default"):
         raise UsageError("--explain draws GTNet's own verbs. Leave out --ask and --vocabulary.")
-    detector = Detector(model, min_score=min_score, threads=threads, device=device, **settings)
-    jobs = list_jobs(photos, boxes, draw, split)
-    folder = DrawingFolder(draw, (job.path for job in jobs)) if draw else None
-    finder = PeopleFinder(Hardware(threads, device), min(detector.workers, len(jobs)))
-    results = detect_photos(detector, jobs, folder, explain, (blur, finder) if blur else None)
-    # A model that cannot be fetched fails here, before an older file is replaced.
-    first = list(islice(results, 1))
-    failed = 0
-    with open_results(out, SCENES) as write:
-        for result in progress(chain(first, results), len(jobs), "photos", out is not None):
-            if isinstance(result, Failure):
-                failed += 1
-                log.error("%s: %s", result.image, result.error)
-            write(result.to_record())
+    plan = PhotoPlan(settings, bool(draw), explain, blur)
+    place, hardware = big.place(threads, device, photos, settings)
+    worker = plan(hardware)
+    stated = shaping(settings, worker.detector, device) | {
+        "--boxes": sha256(boxes)[:12] if out and boxes and boxes.is_file() else boxes,
+        "--split": split,
+        "--draw": draw,
+        "--explain": explain,
+        "--blur": blur,
+    }
+    with ExitStack() as stack:
+        journal = stack.enter_context(big.journal("detect", out, [], stated, resuming))
+        jobs = stack.enter_context(closing(PhotoList(photos, boxes, draw, split)))
+        folder = DrawingFolder(draw, (job.path for job in jobs), journal.claim) if draw else None
+        done = sum(journal.is_done(job.path) for job in jobs) if resuming else 0
+        say_resumed(journal, len(jobs), "photos")
+        waiting = (job for job in jobs if not journal.is_done(job.path))
+        outcomes = stack.enter_context(
+            closing(
+                worker(waiting)
+                if isinstance(place, Hardware)
+                else on_cluster(place, plan, waiting, len(jobs) - done)
+            )
+        )
+        # A model that cannot be fetched fails here, before an older file is replaced.
+        first = list(islice(outcomes, 1))
+        write = stack.enter_context(open_results(out, SCENES, journal.open))
+        for job, record, drawings in progress(
+            chain(first, outcomes), len(jobs), "photos", out is not None, done
+        ):
+            for ending, content in drawings.items():
+                assert folder is not None
+                folder.write(job.name, content, ending)
+            if failed := "error" in record:
+                log.error("%s: %s", job.path, record["error"])
+            write(record)
+            journal.done(job.path, failed, records=int(not failed))
+        count, failures, _ = journal.totals()
     if out or draw:
         places = " and ".join(str(place) for place in (out, draw) if place)
-        log.info("%d of %d photos done: see %s", len(jobs) - failed, len(jobs), places)
-    return 1 if failed else 0
+        log.info("%d of %d photos done: see %s", count - failures, count, places)
+    return 1 if failures else 0
 
 
 def demo(*, model: str = "default", threads: Threads = None, device: Device = "cpu") -> None:

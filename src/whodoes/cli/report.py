@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from whodoes.cli.answers import Filters, Media, say_done, write_results
+from whodoes.cli.messages import progress_bar
 from whodoes.cli.options import Device, Overwrite, Threads
 from whodoes.errors import UsageError
 from whodoes.vocabulary import OBJECTS, VERBS
@@ -27,17 +28,18 @@ def report(
     Parameters
     ----------
     events
-        The .jsonl or .csv file that `whodoes events --out` wrote.
+        The file that `whodoes events --out` wrote.
     tracks
         The file that its --tracks wrote. Boxes, zones and --blur bystanders need it.
     out
-        An .html file for the report, or a .jsonl or .csv file for the kept events.
+        An .html file for the report, or a .jsonl, .csv or .parquet file for the kept events.
         With no output named, the report is written beside the events.
     """
     from whodoes.batch.exports import Exports
     from whodoes.batch.saved import export_saved, load_tracks, saved_jobs
     from whodoes.datasets.events import read_events
     from whodoes.datasets.positions import PositionStore
+    from whodoes.outputs.files import GrowingFile
     from whodoes.outputs.results import check_results_file
     from whodoes.runtime.network import Hardware
     from whodoes.zones import make_zones, parse_polygons
@@ -68,7 +70,8 @@ def report(
             load_tracks(tracks, videos, store)
         with closing(exports):
             results = export_saved(videos, jobs, store, selection, zones, clock, exports)
-            count, failed = write_results(results, out, None, silent=out is None)
+            bar = progress_bar(lambda: None, "s of video", to_file=True)
+            count, failed = write_results(results, out, bar, GrowingFile, silent=out is None)
             exports.finish(failed > 0)
     say_done(count, [out, *wanted.paths])
     return int(failed > 0)

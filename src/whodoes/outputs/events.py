@@ -1,14 +1,19 @@
-"""An event's record, as a CSV row and as a line of the table."""
+"""An event's record, as a row and as a line of the table."""
 
 from dataclasses import replace
 
 from whodoes.outputs.results import Layout, Record
 from whodoes.text import printable, timecode
 
-_COLUMNS = [
-    *("video", "person", "verb", "object", "object_label", "start", "end", "score", "peak"),
-    *("zone", "start_clock", "end_clock", "sha256", "model"),
-]
+_COLUMNS: dict[str, type] = {
+    "video": str,
+    "person": int,
+    "verb": str,
+    "object": int,
+    "object_label": str,
+    **dict.fromkeys(("start", "end", "score", "peak"), float),
+    **dict.fromkeys(("zone", "start_clock", "end_clock", "sha256", "model"), str),
+}
 _LINE = "{:>11} {:>11}  {:<7} {:<17} {:<22} {:<6} {}"
 
 
@@ -32,6 +37,7 @@ def _lines(record: Record) -> list[str]:
 
 
 _HEADING = _LINE.format("START", "END", "PERSON", "VERB", "OBJECT", "SCORE", "VIDEO")
-EVENTS = Layout([*_COLUMNS, "fps", "live", "error"], lambda record: [record], _HEADING, _lines)
-_CLIP_COLUMNS = ["clip", *_COLUMNS, "clip_start", "clip_end", "frames", "masked", "clip_sha256"]
-CLIPS = replace(EVENTS, columns=_CLIP_COLUMNS)
+_SOURCE_COLUMNS = {"fps": float, "live": bool, "error": str}
+EVENTS = Layout(_COLUMNS | _SOURCE_COLUMNS, lambda record: [record], _HEADING, _lines)
+_CUT_COLUMNS = {"clip_start": float, "clip_end": float, "frames": int, "masked": str}
+CLIPS = replace(EVENTS, columns={"clip": str, **_COLUMNS, **_CUT_COLUMNS, "clip_sha256": str})

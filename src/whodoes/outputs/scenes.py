@@ -1,4 +1,4 @@
-"""A photo's record as CSV rows and as lines of the table."""
+"""A photo's record as rows and as lines of the table."""
 
 import json
 from collections.abc import Iterator
@@ -8,11 +8,23 @@ from whodoes.outputs.results import Layout, Record, corner_columns
 from whodoes.text import printable
 from whodoes.vocabulary import is_person
 
-_COLUMNS = [
-    *("image", "width", "height", "person", "verb", "object", "object_label", "score"),
-    *("person_label", "person_score", *corner_columns("person_")),
-    *("object_score", *corner_columns("object_"), "error"),
-]
+_COLUMNS: dict[str, type] = {
+    "image": str,
+    "width": int,
+    "height": int,
+    "person": int,
+    "verb": str,
+    "object": int,
+    "object_label": str,
+    "score": float,
+    "person_label": str,
+    "person_score": float,
+    **corner_columns("person_"),
+    "object_score": float,
+    **corner_columns("object_"),
+    "error": str,
+}
+_LABEL_COLUMNS = {"person_unlabelled": bool, "object_unlabelled": bool, "verbs": str}
 _LINE = "  {:<26} {:<17} {:<36} {}"
 
 
@@ -73,6 +85,4 @@ def _lines(record: Record) -> Iterator[str]:
 
 
 SCENES = Layout(_COLUMNS, _rows, _LINE.format("PERSON", "VERB", "OBJECT", "SCORE"), _lines)
-WHOLE_SCENES = replace(
-    SCENES, columns=[*_COLUMNS, "person_unlabelled", "object_unlabelled", "verbs"], rows=_all_rows
-)
+WHOLE_SCENES = replace(SCENES, columns=_COLUMNS | _LABEL_COLUMNS, rows=_all_rows)

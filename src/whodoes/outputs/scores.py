@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from types import NoneType
 
 from whodoes.outputs.results import Layout, Record, open_results
 from whodoes.text import printable
@@ -48,7 +49,12 @@ def class_rows(report: Record) -> list[Record]:
 
 def write_classes(report: Record, path: Path) -> None:
     rows = class_rows(report)
-    layout = Layout(list(rows[0]), lambda row: [row], "", lambda _: ())
+    kinds = {key: {type(row[key]) for row in rows} for key in rows[0]}
+    columns: dict[str, type] = {
+        key: next((kind for kind in (str, bool, int) if own - {NoneType} == {kind}), float)
+        for key, own in kinds.items()
+    }
+    layout = Layout(columns, lambda row: [row], "", lambda _: ())
     with open_results(path, layout) as write:
         for row in rows:
             write(row)

@@ -1,4 +1,4 @@
-"""A sighting's record, as CSV rows and as lines of the table."""
+"""A sighting's record, as rows and as lines of the table."""
 
 from dataclasses import replace
 
@@ -7,7 +7,8 @@ from whodoes.outputs.results import Layout, Record, corner_columns
 from whodoes.text import printable
 from whodoes.track.target import Sighting
 
-_COLUMNS = ["frame", "time", "target", *corner_columns(""), "score", "visible"]
+_WHICH: dict[str, type] = {"frame": int, "time": float, "target": int}
+_WHERE: dict[str, type] = {**corner_columns(""), "score": float, "visible": bool}
 _LINE = "{:>7} {:>9} {:>7}  {:<22} {}"
 
 
@@ -40,7 +41,8 @@ def _lines(record: Record) -> list[str]:
 
 
 _HEADING = _LINE.format("FRAME", "TIME", "TARGET", "BOX", "SCORE")
-SIGHTINGS = Layout([*_COLUMNS, "name", "video", "error"], _rows, _HEADING, _lines)
+_ABOUT = dict.fromkeys(("name", "video", "error"), str)
+SIGHTINGS = Layout(_WHICH | _WHERE | _ABOUT, _rows, _HEADING, _lines)
 POSITIONS = replace(
-    SIGHTINGS, columns=["video", *_COLUMNS[:3], "label", *_COLUMNS[3:], "sha256", "live"]
+    SIGHTINGS, columns={"video": str, **_WHICH, "label": str, **_WHERE, "sha256": str, "live": bool}
 )

@@ -1,45 +1,46 @@
-"""`--tracks`: positions as JSON Lines, CSV, or MOTChallenge text."""
+"""`--tracks`: positions as JSON Lines, CSV, Parquet or MOTChallenge text."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TextIO
 
 from whodoes.event import Position, video_record
-from whodoes.outputs.results import Write, open_results
+from whodoes.outputs.files import GrowingFile
+from whodoes.outputs.results import Opener, Write, open_results
 from whodoes.outputs.sightings import POSITIONS
 
 
-class TrackFiles:
-    """One file for all videos, or a MOT file for each. A file is opened by its first frame."""
+class TrackFiles(ExitStack):
+    """One file for all videos, or a MOT file for each. A file is opened when it is needed."""
 
-    def __init__(self, paths: Sequence[Path]) -> None:
-        self._paths, self._stack = paths, ExitStack()
+    def __init__(self, paths: Sequence[Path], opener: Opener = GrowingFile) -> None:
+        super().__init__()
+        self._paths, self._opener = paths, opener
         self._write: Write | None = None
         self._last: int | None = None
-        self._mot: tuple[int, TextIO] | None = None
+        self._mot: tuple[int, GrowingFile] | None = None
 
     def write(
         self, number: int, video: Path | str, sha256: str | None, positions: Sequence[Position]
     ) -> None:
-        if self._paths[0].suffix.lower() != ".txt":
-            self._write = self._write or self._stack.enter_context(
-                open_results(self._paths[0], POSITIONS)
-            )
+        if write := self.open():
             named = video_record(video)
             for position in positions:
                 first, self._last = sha256 and self._last != number, number
-                self._write(named | position.to_record() | ({"sha256": sha256} if first else {}))
+                write(named | position.to_record() | ({"sha256": sha256} if first else {}))
             return
         if self._mot is None or self._mot[0] != number:
-            self._stack.close()
+            self.close()
             self._paths[number].parent.mkdir(parents=True, exist_ok=True)
-            self._mot = number, self._stack.enter_context(self._paths[number].open("w"))
+            self._mot = number, self.enter_context(closing(GrowingFile(self._paths[number])))
         # The format has no labels, and its scorers take every row for a person.
-        self._mot[1].writelines(_mot_line(one) for one in positions if one.is_person)
+        self._mot[1].write("".join(_mot_line(one) for one in positions if one.is_person))
 
-    def close(self) -> None:
-        self._stack.close()
+    def open(self) -> Write | None:
+        """The one file, if it is not MOT."""
+        if self._write is None and self._paths[0].suffix.lower() != ".txt":
+            self._write = self.enter_context(open_results(self._paths[0], POSITIONS, self._opener))
+        return self._write
 
 
 def _mot_line(one: Position) -> str:

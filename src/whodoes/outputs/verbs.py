@@ -41,4 +41,4 @@ def _lines(record: Record) -> list[str]:
     return [head, *(_LINE.format("", "", line) for line in rest)]
 
 
-VERBS = Layout((), lambda record: [record], _LINE.format("VERB", "FROM", "OBJECTS"), _lines)
+VERBS = Layout({}, lambda record: [record], _LINE.format("VERB", "FROM", "OBJECTS"), _lines)

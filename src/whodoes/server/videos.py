@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from whodoes.batch.events import Progress, Watching
+from whodoes.batch.events import Progress, Recorder
 from whodoes.batch.exports import Exports, Wanted
 from whodoes.batch.report import PROXY_SIDE
 from whodoes.batch.selection import Selection
 from whodoes.batch.tracks import track_video
 from whodoes.batch.videos import VideoJob
+from whodoes.batch.watcher import Task, VideoPlan, Watcher
 from whodoes.datasets.events import read_positions
 from whodoes.event import Position
 from whodoes.media.about import browser_offset, read_about
@@ -59,13 +60,12 @@ def find_events(engine: Engine, request: EventsRequest, zones: Polygons, job: Jo
         tracker=engine.tracker_name,
         background=True,
     )
-    videos = [VideoJob(job.upload.path, Path("upload"))]
-    nothing = Exports(Wanted(), videos, [], stream.zones, False, False, engine.hardware)
-    with closing(TrackFiles([job.tracks])) as tracks:
-        watching = Watching(
-            stream, stream.model_name, span_of(request), tracks, nothing, None, None, job.stop
-        )
-        with closing(watching.run(videos)) as results:
+    video, plan = VideoJob(job.upload.path, Path("upload")), VideoPlan({}, span_of(request))
+    nothing = Exports(Wanted(), [video], [], stream.zones, False, False, engine.hardware)
+    news = Watcher(stream, plan, job.stop.is_set)(Task(video.source))
+    with TrackFiles([job.tracks]) as tracks, closing(news):
+        recorder = Recorder(plan, stream.model_name, tracks, nothing, job.stop)
+        with closing(recorder(0, video, news)) as results:
             _keep(engine, job, results)
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import count
 
 import numpy as np
 
@@ -35,7 +34,7 @@ COLOUR_TIME = 1.5
 class Identities:
     def __init__(self, carrier: Carrier, frame_size: Floats, ids_given: bool) -> None:
         self._carrier, self._size = carrier, frame_size
-        self._numbers = count(FIRST_OWN_ID * ids_given)
+        self._next_number = FIRST_OWN_ID * ids_given
         self._previous: Moment | None = None
         self.trails: list[Trail] = []
         self.ledger = Ledger(frame_size)
@@ -181,7 +180,7 @@ class Identities:
             # That frame's positions may be out already.
             points[0] = points[0]._replace(time=points[0].time + 1e-6)
         trail = Trail(
-            next(self._numbers) if found.given_id is None else found.given_id,
+            self._next_number if found.given_id is None else found.given_id,
             found.detection.label,
             points[0].time,
             points,
@@ -190,6 +189,7 @@ class Identities:
             (now.time, point.score),
             found.given_id,
         )
+        self._next_number += found.given_id is None
         self.trails.append(trail)
         self.ledger.add_trail(trail)
         return trail

@@ -1,7 +1,5 @@
 """One video's segments, in order, to positions and events."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from whodoes.boxes import Floats
@@ -15,6 +13,7 @@ from whodoes.timeline.follow import Carrier
 from whodoes.timeline.gait import with_gaits
 from whodoes.timeline.gaze import Gaze
 from whodoes.timeline.identities import Identities
+from whodoes.timeline.looks import Looker
 from whodoes.timeline.pace import Segment
 from whodoes.timeline.shots import Moment
 from whodoes.timeline.trails import Trail
@@ -26,18 +25,18 @@ RECHECK_AFTER = 0.4
 
 
 class Story:
-    """`look` gives the scene of another moment, when a person is lost."""
+    """`looker` gives the scene of another moment, when a person is lost."""
 
     def __init__(
         self,
         detector: Detector,
-        look: Callable[[Moment], Scene],
+        looker: Looker,
         carrier: Carrier,
         gaze: Gaze,
         rate: float,
         ids_given: bool,
     ) -> None:
-        self._look, self._size, self._rate = look, gaze.size, rate
+        self._looker, self._size, self._rate = looker, gaze.size, rate
         self._min_score, self._asking = detector.min_score, detector.asking
         self._conflicts = detector.terms.conflicts
         self._knows_gaits = {"stand", "walk", "run"} <= set(detector.terms.trained)
@@ -62,12 +61,12 @@ class Story:
             self.end_shot(moments[0].time)
         self._identities.ledger.add_frames(stamp for one in moments for stamp in one.stamps)
         if scene is None and segment.still and self._recheck_due(last):
-            self._observe(moments, self._look(last))
+            self._observe(moments, self._looker.now(last))
             self._recheck = None
         elif scene is not None:
             *earlier, rest = split(segment, self._second_looks(segment))
             for part in earlier:
-                self._observe(part.moments, self._look(part.moments[-1]))
+                self._observe(part.moments, self._looker.now(part.moments[-1]))
             self._observe(rest.moments, scene)
         else:
             self._remember(moments)

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +22,9 @@ from whodoes.timeline.gaze import Gaze
 from whodoes.timeline.looks import Looker
 from whodoes.timeline.pace import Pace, Segment
 from whodoes.timeline.shots import Moment, Shots
+from whodoes.timeline.snapshot import Fixtures, Snapshot, take
 from whodoes.timeline.story import Story
+from whodoes.track.model import Habits
 from whodoes.track.tracker import Tracker
 from whodoes.vocabulary import DEFAULT_LOOK_RATE
 from whodoes.zones import Polygons, make_zones
@@ -31,6 +33,7 @@ from whodoes.zones import Polygons, make_zones
 SAMPLE_INTERVAL = 0.095
 # The frames that wait for their looks: at most this many for each core, and pixels in all.
 BACKLOG_FRAMES, BACKLOG_PIXELS = 40, 300_000_000
+_STATE = "_doubts", "_shots", "_pace", "_story", "_last", "_size", "_ids_given", "_gaze"
 
 
 class _Step(NamedTuple):
@@ -79,10 +82,16 @@ class EventStream:
         self._rate, self.zones = look_rate, make_zones(zones)
         self.verbs, self.model_name = self._detector.verbs, self._detector.model.name
         self.objects = self._detector.terms.objects.names
-        self.asking = self._detector.asking
+        self.asking, self.detector = self._detector.asking, self._detector
         self.cores = self._detector.workers
         self._looker = Looker(self._detector, background and self.cores > 1)
         self._ahead, self._refined = deque[_Step](), deque[_Step]()
+        self._fixtures: Fixtures = {
+            Looker: lambda: self._looker,
+            Carrier: lambda: self._carrier,
+            Tracker: hart,
+            Habits: lambda: hart()._habits,
+        }
         self.reset()
 
     @property
@@ -127,7 +136,7 @@ class EventStream:
             self._gaze = Gaze(width, height, self.zones)
             self._size, self._ids_given = (width, height), ids is not None
             self._pace.boxes_given = given is not None
-            looker, carrier = self._looker.now, self._carrier
+            looker, carrier = self._looker, self._carrier
             self._story = Story(
                 self._detector, looker, carrier, self._gaze, self._rate, self._ids_given
             )
@@ -150,6 +159,19 @@ class EventStream:
         story.end_shot()
         self.reset()
         return story.news(final=True)
+
+    def snapshot(self) -> bytes:
+        """The video so far, for `restore` in a stream with the same settings."""
+        waiting = [[step.segment for step in steps] for steps in (self._ahead, self._refined)]
+        return take(([getattr(self, name) for name in _STATE], waiting), self._fixtures)
+
+    def restore(self, snapshot: Snapshot, frames: Mapping[int, Frame]) -> None:
+        """`frames` are those that the snapshot names. Looks that were waiting start again."""
+        self.reset()
+        state, (ahead, refined) = snapshot.state(self._fixtures, frames)
+        vars(self).update(zip(_STATE, state, strict=True))
+        self._refined += map(self._started, refined)
+        self._queue(ahead)
 
     def _checked(self, frame: PhotoSource | Frame, time: float | None) -> Frame:
         last = self._last

@@ -15,8 +15,9 @@ from whodoes.errors import InputError, UsageError
 from whodoes.event import TIME_TOLERANCE, Event, Update
 from whodoes.media.about import read_about
 from whodoes.media.live import is_live, public_name, read_live
-from whodoes.media.video import Frame, read_frames
+from whodoes.media.video import Frame, frame_size, read_frames
 from whodoes.runtime.parallel import prefetched
+from whodoes.timeline.snapshot import Snapshot
 from whodoes.timeline.stream import EventStream
 
 
@@ -63,8 +64,12 @@ def watch(
     fps: float | None = None,
     stop: threading.Event | None = None,
     recorded_at: datetime | None = None,
+    state: bytes | None = None,
 ) -> Generator[tuple[Frame | None, Update], None, None]:
-    """Each frame with its update, and then the closing update without a frame."""
+    """Each frame with its update, and then the closing update without a frame.
+
+    With the `state` that `stream.snapshot` gave, it goes on after that frame.
+    """
     check_span(start, end)
     name, stop, broken = video_name(video), stop or threading.Event(), None
 
@@ -80,6 +85,8 @@ def watch(
 
     live = isinstance(name, str)
     source = read_live(str(video), stop) if live else read_frames(video, fps, start=start)
+    if state:
+        source = _restored(stream, Path(video), fps, Snapshot(state))
     frames = source if live or stream.cores == 1 else prefetched(source)
     try:
         with closing(source), closing(frames):
@@ -96,3 +103,23 @@ def watch(
     yield None, named(stream.close())
     if broken:
         raise broken
+
+
+def _restored(
+    stream: EventStream, video: Path, fps: float | None, snapshot: Snapshot
+) -> Generator[Frame, None, None]:
+    """Puts the stream where the snapshot was taken, and gives the frames after that."""
+    times, size = snapshot.times, frame_size(video, fps)
+    # A seek gives frames of another size where a recording changes its resolution.
+    for start in (min(times.values()), 0):
+        source, frames = read_frames(video, fps, start=start), {}
+        for frame in source:
+            if times.get(frame.index) == frame.time:
+                frames[frame.index] = frame
+            if frame.index >= max(times):
+                break
+        if len(frames) == len(times) and frame.convert().shape[1::-1] == size:
+            stream.restore(snapshot, frames)
+            return source
+        source.close()
+    raise InputError(video, "its frames differ from those of the run before. Use --overwrite.")
