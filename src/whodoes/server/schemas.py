@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 from whodoes.phrases.lexis import Vocabulary
 from whodoes.vocabulary import DEFAULT_LOOK_RATE, DEFAULT_MIN_SCORE
 
-MAX_TARGETS = 100
+MAX_TARGETS = MAX_ZONES = 100
 # In seconds: over a year, and within what a video's timestamps can hold.
 LATEST_START = 10**8
 Format: TypeAlias = Literal["jsonl", "csv"]
@@ -53,7 +53,7 @@ class PairRequest(Question):
 class EventsRequest(Question):
     zone: list[str] = Field(
         default=[],
-        max_length=100,
+        max_length=MAX_ZONES,
         description="NAME=X,Y X,Y X,Y ...: keep what happens in this polygon.",
     )
     start: FiniteFloat = Field(
