@@ -157,6 +157,11 @@ def test_downloaded_models_can_be_carried(whodoes_command, use_hub, server, clos
         assert file.fetch().read_text() == f"/{file.repository}/resolve/{file.revision}/{file.name}"
 
 
+def test_a_detector_that_needs_timm_names_that_extra():
+    with pytest.raises(ModelError, match=r"whodoes\[timm\]"), hub.hub_errors("a/b", "the detector"):
+        raise ImportError("TimmBackbone requires the timm library")
+
+
 def test_a_missing_extra_names_its_own_packages(tmp_path, monkeypatch):
     lines = ["Name: whodoes", "Requires-Dist: numpy", "Requires-Dist: other; extra == 'ab'"]
     lines += [f"Requires-Dist: {name}>=1; extra == 'a'" for name in ("one", "two[x]")]

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Thread
 
-from whodoes.errors import ModelError
+from whodoes.errors import ModelError, missing_extra
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,9 @@ def hub_errors(repository: str, what: str, command: str | None = None) -> Iterat
     except Exception as error:  # The hub's client lets its transport's own errors through.
         from huggingface_hub.constants import HF_HUB_CACHE
 
+        # Many of transformers' detectors are built on timm, or prepare photos with torchvision.
+        if isinstance(error, ImportError) and re.search("(?i)timm|torchvision", str(error)):
+            raise ModelError(missing_extra(repository, "timm")) from error
         reason = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
         command = command or f"hf download {repository} --cache-dir FOLDER"
         raise ModelError(
