@@ -10,18 +10,19 @@ from whodoes import boxes as geometry
 from whodoes.detect.model import InteractionModel
 from whodoes.gtnet.network import GTNet
 from whodoes.pretrained.loading import load_pretrained
-from whodoes.pretrained.sources import SOURCES
+from whodoes.pretrained.sources import SOURCES, filled_source
 from whodoes.pretrained.text import TextEncoder
 from whodoes.runtime import hub
 from whodoes.runtime.checkpoints import CHECKPOINTS
 from whodoes.runtime.folder import ModelFolder
-from whodoes.runtime.network import Graph, Hardware, SourceModule
+from whodoes.runtime.gpu import SourceModule
+from whodoes.runtime.network import Graph, Hardware
 from whodoes.runtime.store import DATA, GRAPHS
 from whodoes.training.interactions.save import example_inputs
 
 
 def source_module(name):
-    return SourceModule(SOURCES[name].build(), CHECKPOINTS[name].tensor, "cpu")
+    return SourceModule(filled_source(name), "cpu", half=False)
 
 
 def cosines(first, second):

@@ -39,9 +39,6 @@ log = logging.getLogger(__name__)
 Job = TypeVar("Job")
 Done = TypeVar("Done")
 
-# Each photo in flight holds its own activations, so past this many the cores share photos.
-MAX_WORKERS = 8
-
 
 @dataclass(frozen=True)
 class DetectedScene(Scene):
@@ -115,10 +112,9 @@ class Detector:
         )
         # Whether the cache also prepares for the phrases that may be asked later.
         self.eager = True
-        self.workers = min(hardware.cores, MAX_WORKERS)
-        shared = replace(hardware, threads=hardware.cores // self.workers)
+        self.workers = hardware.workers
         self._one_at_a_time = self._side_by_side = Pipeline(self.model, hardware, finder)
-        if self.workers > 1 and not hardware.on_gpu:
+        if (shared := hardware.shared_by(self.workers)) != hardware:
             self._side_by_side = Pipeline(self.model, shared, finder)
 
     def asked(

@@ -39,9 +39,11 @@ class OtherFinder:
             import torch
             import transformers
 
+            from whodoes.runtime.gpu import device_errors
+
             self._network = transformers.AutoModelForObjectDetection.from_pretrained(
                 name, use_safetensors=True, trust_remote_code=False
-            ).to(hardware.device)
+            )
             self._processor = transformers.AutoImageProcessor.from_pretrained(
                 name, trust_remote_code=False
             )
@@ -54,6 +56,9 @@ class OtherFinder:
             digest.update(weight.detach().float().cpu().numpy().tobytes())
         # For caches: a folder's name stays when it is trained again.
         self.name = f"{name}@{digest.hexdigest()[:12]}"
+        with device_errors(hardware.device):
+            self._network.to(hardware.device)
+        self._device = hardware.device
         self._labels = {at: self.objects.index(label) for at, label in labels.items()}
         # One photo at a time, since PyTorch spreads each over all the cores.
         self._turn = threading.Lock()
@@ -64,10 +69,12 @@ class OtherFinder:
         """What is in a window of the photo. The detector chooses its own input size."""
         import torch
 
+        from whodoes.runtime.gpu import device_errors
+
         size = (geometry.sizes(window) * photo.picture.width / photo.width).round().clip(8)
         picture = photo.crop(window, (int(size[0]), int(size[1]))).copy()
-        with self._turn, torch.inference_mode():
-            inputs = self._processor(picture, return_tensors="pt").to(self._network.device)
+        with self._turn, device_errors(self._device), torch.inference_mode():
+            inputs = self._processor(picture, return_tensors="pt").to(self._device)
             outputs = self._network(**inputs)
             (best,) = self._processor.post_process_object_detection(
                 outputs, MIN_OBJECT_SCORE / ODDS_RATIO, [(1, 1)]

@@ -1,19 +1,23 @@
 """A pretrained network, ready to run: its graph on the CPU, or its source module on a GPU."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from whodoes.errors import ModelError
-from whodoes.runtime.checkpoints import CHECKPOINTS
-from whodoes.runtime.network import Graph, Hardware, Network, SourceModule
+from whodoes.runtime.batching import Batched
+from whodoes.runtime.network import GPU_BATCH, Graph, Hardware, Network
 from whodoes.runtime.store import cached_graph
+
+if TYPE_CHECKING:
+    from torch import nn
 
 
 def load_pretrained(name: str, hardware: Hardware) -> Network:
     """One of `CHECKPOINTS`. Only its first use on a machine needs the hub."""
     if hardware.on_gpu:
-        from whodoes.pretrained.sources import SOURCES
+        from whodoes.pretrained.sources import SOURCES, filled_source
 
-        return SourceModule(SOURCES[name].build(), CHECKPOINTS[name].tensor, hardware.device)
+        return _on_gpu(filled_source(name), hardware, SOURCES[name].batches)
     return cached_graph(name, hardware.cores)
 
 
@@ -22,8 +26,15 @@ def load_backbone(name: str, graph: Path, hardware: Hardware) -> Network:
     if hardware.on_gpu:
         from whodoes.pretrained.backbones import build_backbone
 
-        return SourceModule(build_backbone(name, graph), None, hardware.device)
+        return _on_gpu(build_backbone(name, graph), hardware)
     try:
         return Graph(graph, hardware.cores)
     except Exception as error:  # ONNX Runtime's errors share no base class.
         raise ModelError(f"{graph}: cannot be loaded. Copy or train the model again.") from error
+
+
+def _on_gpu(module: "nn.Module", hardware: Hardware, batches: bool = True) -> Network:
+    from whodoes.runtime.gpu import SourceModule
+
+    source = SourceModule(module, hardware.device, half=True)
+    return Batched(source, GPU_BATCH) if batches else source

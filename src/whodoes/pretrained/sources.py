@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from whodoes.pretrained import detr, resnet, siglip
+from whodoes.runtime.checkpoints import CHECKPOINTS
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,8 @@ class Source:
     example: Mapping[str, Tensor]
     outputs: Sequence[str]
     free_axes: Mapping[str, Sequence[int]]
+    # Whether the first axis of every input and output counts separate pictures or phrases.
+    batches: bool = True
 
 
 SOURCES = {
@@ -41,6 +44,7 @@ SOURCES = {
         {"tokens": torch.zeros(196, siglip.WIDTH), "coverage": torch.ones(3, 196)},
         ["embeddings"],
         {"coverage": [0]},
+        batches=False,
     ),
     "siglip-text": Source(
         siglip.TextTower,
@@ -49,3 +53,12 @@ SOURCES = {
         {"tokens": [0]},
     ),
 }
+
+
+def filled_source(name: str) -> nn.Module:
+    """With its checkpoint's weights, and no time spent on random ones first."""
+    with torch.device("meta"):
+        module = SOURCES[name].build()
+    weights = {key: torch.from_numpy(CHECKPOINTS[name].tensor(key)) for key in module.state_dict()}
+    module.load_state_dict(weights, assign=True)
+    return module

@@ -33,7 +33,8 @@ class TextEncoder:
     def _encoded(self, phrases: Sequence[str]) -> list[Any]:
         """SigLIP 2 was trained on lower case. Bytes that were no text become question marks."""
         texts = [phrase.lower().encode(errors="replace").decode() for phrase in phrases]
-        return list(self._tokenizer.encode_batch(texts))
+        # One by one: a batch would start a thread on every core.
+        return [self._tokenizer.encode(text) for text in texts]
 
     def __call__(self, phrases: Sequence[str]) -> Floats:
         """(phrases, 768)."""

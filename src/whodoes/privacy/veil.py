@@ -10,11 +10,10 @@ from PIL import Image
 
 from whodoes.boxes import Floats
 from whodoes.datasets.positions import PositionStore
-from whodoes.detector import MAX_WORKERS
 from whodoes.event import Event, Position
 from whodoes.media.video import Frame
 from whodoes.privacy.masks import Blur, PeopleFinder, bystanders, is_subject, masked
-from whodoes.runtime.network import Hardware
+from whodoes.runtime.network import MAX_WORKERS, Hardware
 from whodoes.runtime.parallel import ordered_map
 
 # A mask stays for this many more frames, in case the detector blinks.

@@ -1,11 +1,12 @@
-"""Passing arrays through a network: on ONNX Runtime, or on a GPU through its source module."""
+"""Where networks run, and passing arrays through a graph on ONNX Runtime."""
 
 import os
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
+import loky
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,8 +16,12 @@ from whodoes.errors import ModelError, UsageError, missing_extra
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read once, on import.
 import onnxruntime
 
-if TYPE_CHECKING:
-    from torch import nn
+# About 2% of a photo's work holds Python's lock, so more photos than this would queue for it.
+MAX_WORKERS = 48
+# A GPU takes up to this many photos at once, while as many again are being prepared.
+GPU_BATCH = 16
+# A photo spends most of its time waiting for the GPU, so a core can see to several.
+GPU_WORKERS_PER_CORE = 4
 
 
 class Network(Protocol):
@@ -28,7 +33,8 @@ def sigmoid(logits: Floats) -> Floats:
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Within the process's affinity and its container's CPU limit."""
+    return int(loky.cpu_count())
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,23 @@ class Hardware:
     def cores(self) -> int:
         return self.threads or usable_cores()
 
+    @property
+    def workers(self) -> int:
+        """How many photos to have in flight."""
+        if self.on_gpu:
+            return min(GPU_WORKERS_PER_CORE * self.cores, 2 * GPU_BATCH)
+        return min(self.cores, MAX_WORKERS)
+
+    def shared_by(self, workers: int) -> "Hardware":
+        """For graphs that so many threads call at once.
+
+        A graph runs on its caller's thread and on `threads - 1` more, which all callers share.
+        The cores that are left over go in halves to the two big graphs of a model.
+        """
+        if workers == 1 or self.on_gpu:
+            return self
+        return replace(self, threads=1 + max(0, self.cores - workers) // 2)
+
 
 class Graph:
     """An ONNX graph on the CPU. `weights` fill a weightless one. Threads may share it."""
@@ -85,25 +108,3 @@ class Graph:
 
     def __call__(self, **inputs: NDArray[Any]) -> list[Floats]:
         return list(self._session.run(None, {name: inputs[name] for name in self._inputs}))
-
-
-class SourceModule:
-    """The PyTorch module that a graph was exported from, in full precision, on any device."""
-
-    def __init__(
-        self, module: "nn.Module", read: Callable[[str], Floats] | None, device: str
-    ) -> None:
-        import torch
-
-        if read:
-            module.load_state_dict({name: torch.tensor(read(name)) for name in module.state_dict()})
-        self._module = module.eval().to(device)
-        self._device = device
-
-    def __call__(self, **inputs: NDArray[Any]) -> list[Floats]:
-        import torch
-
-        with torch.inference_mode(), torch.device(self._device):
-            outputs = self._module(**{name: torch.tensor(array) for name, array in inputs.items()})
-        outputs = outputs if isinstance(outputs, tuple | list) else (outputs,)
-        return [output.cpu().numpy() for output in outputs]
