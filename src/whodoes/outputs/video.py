@@ -15,6 +15,7 @@ from whodoes.boxes import Pixels
 from whodoes.errors import InputError, UsageError
 from whodoes.media.video import open_video
 from whodoes.outputs.sound import Sound
+from whodoes.runtime.network import Hardware
 
 SIGNATURE = "Written by whodoes"
 TICK = Fraction(1, 90000)
@@ -55,7 +56,7 @@ class VideoWriter:
         self._sound_codec = SOUND_CODECS[path.suffix.lower()]
         self._sound: Sound | None = None
         self._codec, options, packing = ENCODINGS[path.suffix.lower()]
-        self._options = options | _COLOURS | {"threads": str(threads or 0)}
+        self._options = options | _COLOURS | {"threads": str(Hardware(threads).cores)}
         path.parent.mkdir(parents=True, exist_ok=True)
         self._container = av.open(path, "w", container_options=packing)
         self._container.metadata["comment"] = SIGNATURE

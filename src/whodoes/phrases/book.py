@@ -58,17 +58,22 @@ def load_phrasebook(name: str | Path = "default") -> Phrasebook:
     return Phrasebook(folder.description(PhraseDescription), folder.weights()["rivals"])
 
 
+def scaled_dots(embeddings: Floats, vectors: Floats) -> Floats:
+    """(people, phrases). A matrix product would leave BLAS spinning a thread on every core."""
+    return np.asarray(np.vecdot(SCALE * embeddings.astype(vectors.dtype)[:, None], vectors))
+
+
 def likeness_to(candidates: Candidates, vectors: Floats) -> Floats:
     """Of each pair's person to each phrase: (pairs, phrases)."""
     rows, embeddings = person_rows(candidates)
-    return np.asarray((SCALE * embeddings.astype(vectors.dtype) @ vectors.T)[rows])
+    return np.asarray(scaled_dots(embeddings, vectors)[rows])
 
 
 def cues(candidates: Candidates, rivals: Floats) -> Floats:
     """(pairs, CUES)."""
     found, (person, thing) = candidates.proposals, candidates.pairs.T
     rows, embeddings = person_rows(candidates)
-    fits = SCALE * embeddings.astype(np.float32) @ rivals.T
+    fits = scaled_dots(embeddings, rivals)
     best = fits.max(1)
     rivalry = [
         (best + np.log(np.exp(one * (fits.T - best)).sum(0)) / one)[rows] for one in SHARPNESS

@@ -9,7 +9,7 @@ from whodoes.detect.answer import Terms
 from whodoes.detect.model import Taught
 from whodoes.detect.pairing import Inputs
 from whodoes.detect.pipeline import Candidates
-from whodoes.phrases.book import CUES, SCALE, Phrasebook, cues, person_rows
+from whodoes.phrases.book import CUES, Phrasebook, cues, person_rows, scaled_dots
 from whodoes.phrases.wording import named_objects
 from whodoes.vocabulary import NULL, VERBS
 
@@ -35,7 +35,7 @@ def pair_rows(candidates: Candidates, book: Phrasebook) -> Inputs:
 
 def lesson_inputs(rows: Inputs, taught: Taught, book: Phrasebook) -> Inputs:
     """The inputs of `Lesson.forward`."""
-    likeness = (SCALE * rows["embeddings"] @ taught.vectors.T)[rows["people"]]
+    likeness = scaled_dots(rows["embeddings"], taught.vectors)[rows["people"]]
     priors = book.weighed(rows["cues"], likeness)
     for column, (verb, phrase) in enumerate(taught.phrases.items()):
         if verb in VERBS:

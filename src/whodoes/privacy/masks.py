@@ -1,7 +1,6 @@
 """Finding everyone who may be a person, and covering them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -34,7 +33,7 @@ class PeopleFinder:
     """DETR, with no tidying. Threads may share one."""
 
     def __init__(self, hardware: Hardware, workers: int = 1) -> None:
-        own = replace(hardware, threads=max(1, hardware.cores // workers))
+        own = hardware.shared_by(workers)
         self._finder = Lazy(lambda: BoxFinder(DETECTOR_PIXELS, own))
 
     def __call__(self, picture: Image.Image) -> Floats:
