@@ -8,11 +8,11 @@ import os
 import pickle
 import secrets
 import socket
+import warnings
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
-from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 from unittest import mock
@@ -21,11 +21,12 @@ from whodoes.errors import UsageError, WhodoesError, missing_extra
 from whodoes.runtime.lazy import Lazy
 from whodoes.runtime.network import Hardware, usable_cores
 
+log = logging.getLogger(__name__)
+
 Task = TypeVar("Task")
 Piece = TypeVar("Piece")
 
 LOCAL = "local"
-TASKS_PER_BLOCK = 1000
 # A task that ends its worker this often would end every one.
 RETRIES = 5
 CONNECT_SECONDS = 5
@@ -85,28 +86,29 @@ class Cluster:
         context.enable_progress_bars = False
         # A long video gives nothing for hours.
         context.execution_no_progress_timeout_s = -1
-        packed, blocks = map(pickle.dumps, tasks), []
-        while block := list(islice(packed, TASKS_PER_BLOCK)):
-            blocks.append(ray.put(pyarrow.table({"task": block})))
-        return (
-            ray.data.from_arrow_refs(blocks)
-            .repartition(target_num_rows_per_block=1)
-            .map(
+        # A block each: splitting larger ones would need a core, and the workers hold them all.
+        blocks = [ray.put(pyarrow.table({"task": [_packed([task])]})) for task in tasks]
+        pool = ray.data.ActorPoolStrategy(
+            min_size=1,
+            initial_size=int(max(1, min(fit, count))),
+            max_size=count,
+            max_tasks_in_flight_per_actor=1,
+        )
+        with warnings.catch_warnings(action="ignore"):
+            return ray.data.from_arrow_refs(blocks).map(
                 _Worker,
                 fn_constructor_args=(self, plan, Path.cwd()),
-                compute=ray.data.ActorPoolStrategy(
-                    min_size=1, initial_size=int(max(1, min(fit, count))), max_size=count
-                ),
+                compute=pool,
                 num_cpus=self.threads,
                 num_gpus=gpus,
                 max_task_retries=RETRIES,
             )
-        )
 
     @contextmanager
     def _connected(self) -> Iterator[Any]:
         local = self.address == LOCAL
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+        os.environ.update(RAY_BACKEND_LOG_LEVEL="fatal", RAY_DISABLE_FAILURE_SIGNAL_HANDLER="1")
         if local:
             # Read on import: loopback alone, and no other user's commands.
             os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
@@ -129,15 +131,26 @@ class Cluster:
             with mock.patch.object(Node, "start_api_server"):
                 ray.init(self.address, log_to_driver=False, configure_logging=False, **own)
         except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
-            reason = str(error).strip().partition("\n")[0].partition(". ")[0]
+            reason = _first_sentence(error)
             raise WhodoesError(
                 f"--ray {self.address}: cannot reach or start Ray ({reason}). "
                 "Check it with ray status."
             ) from error
         try:
-            yield ray
+            # Ray tells of a lost worker on stdout, where the results may be going.
+            with mock.patch("ray._private.worker.print_worker_logs", _tell):
+                yield ray
         finally:
             ray.shutdown()
+
+
+def _tell(message: dict[str, Any], *_: object) -> None:
+    for line in message["lines"]:
+        log.warning("Ray: %s", _first_sentence(line))
+
+
+def _first_sentence(message: object) -> str:
+    return str(message).strip().partition("\n")[0].partition(". ")[0]
 
 
 class _Worker:
@@ -148,15 +161,14 @@ class _Worker:
         self._worker = Lazy(lambda: plan(Hardware(cluster.threads, cluster.device)))
 
     def __call__(self, row: dict[str, bytes]) -> dict[str, bytes]:
-        packed = io.BytesIO()
-        with gzip.open(packed, "wb", compresslevel=1) as file:
-            try:
-                self._check_paths()
-                for piece in self._worker()(pickle.loads(row["task"])):
-                    pickle.dump(piece, file)
-            except (WhodoesError, OSError) as error:
-                pickle.dump(error, file)
-        return {"pieces": packed.getvalue()}
+        return {"pieces": _packed(self._results(row["task"]))}
+
+    def _results(self, packed: bytes) -> Iterator[object]:
+        try:
+            self._check_paths()
+            yield from self._worker()(next(_pieces(packed)))
+        except (WhodoesError, OSError) as error:
+            yield error
 
     def _check_paths(self) -> None:
         """A machine that lacks them would fail every input at once, and so be given most."""
@@ -168,8 +180,15 @@ class _Worker:
                 )
 
 
-def _pieces(packed: bytes) -> Iterator[Any]:
+def _packed(pieces: Iterable[object]) -> bytes:
     """Pickled like all that passes through Ray, and never stored."""
+    with gzip.open(packed := io.BytesIO(), "wb", compresslevel=1) as file:
+        for piece in pieces:
+            pickle.dump(piece, file)
+    return packed.getvalue()
+
+
+def _pieces(packed: bytes) -> Iterator[Any]:
     with gzip.open(io.BytesIO(packed)) as file:
         while file.peek(1):
             if isinstance(piece := pickle.load(file), Exception):

@@ -24,6 +24,8 @@ from whodoes.vocabulary import DEFAULT_MIN_SCORE
 MAX_EXPLAINED_PAIRS = 12
 # For each of a worker's cores.
 PHOTOS_PER_TASK = 32
+# Each costs this process some memory and time.
+MAX_TASKS = 20_000
 
 
 class Outcome(NamedTuple):
@@ -81,6 +83,7 @@ def on_cluster(
     size = min(
         PHOTOS_PER_TASK * (8 if cluster.device == "cuda" else cluster.threads), count // 100 + 1
     )
+    size = max(size, count // MAX_TASKS)
     tasks = iter(lambda: list(islice(jobs, size)), [])
     return cluster.run(plan, tasks, math.ceil(count / size))
 
