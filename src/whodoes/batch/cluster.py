@@ -136,12 +136,12 @@ class Cluster:
                 f"--ray {self.address}: cannot reach or start Ray ({reason}). "
                 "Check it with ray status."
             ) from error
-        try:
-            # Ray tells of a lost worker on stdout, where the results may be going.
-            with mock.patch("ray._private.worker.print_worker_logs", _tell):
+        # Ray tells of a lost worker on stdout, where the results may be going.
+        with mock.patch("ray._private.worker.print_worker_logs", _tell):
+            try:
                 yield ray
-        finally:
-            ray.shutdown()
+            finally:
+                ray.shutdown()
 
 
 def _tell(message: dict[str, Any], *_: object) -> None:
