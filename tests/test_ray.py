@@ -56,7 +56,7 @@ def test_videos_equal_one_process(whodoes_command, write_video, actor, tmp_path)
 
 
 def test_an_address_is_optional():
-    assert with_ray_address(["--ray", "photos/"]) == ["--ray=local", "photos/"]
+    assert with_ray_address(["--ray", "."]) == ["--ray=local", "."]
     assert with_ray_address(["a", "--ray"]) == ["a", "--ray=local"]
     for address in ("auto", "head:6379", "10.0.0.1:6379", "ray://head:10001"):
         assert with_ray_address(["--ray", address]) == ["--ray", address]
@@ -66,6 +66,7 @@ def test_an_address_is_optional():
     ("words", "problem"),
     [
         (["--ray", "ray://127.0.0.1:10001"], "--ray auto"),
+        (["--ray", "head-node"], "HOST:PORT"),
         (["--ray", "auto", "--cache", "cache"], "one machine"),
         (["--ray", "--device", "cuda:1"], "Ray chooses"),
     ],

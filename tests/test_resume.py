@@ -10,6 +10,7 @@ from jobs import FAST, contents, start, wait_for_lines, write_photos, write_walk
 from whodoes import EventStream, read_frames
 from whodoes.batch import lanes, watcher
 from whodoes.batch.journal import Journal
+from whodoes.batch.stretches import Stretches
 from whodoes.cli import messages
 from whodoes.timeline.videos import watch
 
@@ -73,7 +74,7 @@ def test_a_finished_job_takes_new_photos_alone(whodoes_command, photos, tmp_path
 def test_results_that_lost_their_end_are_completed(whodoes_command, photos, tmp_path):
     whodoes_command(*photos, "--out", "r.csv")
     whole = (tmp_path / "r.csv").read_bytes()
-    for length in (0, 10, len(whole) // 2, len(whole) - 1):
+    for length in (0, 10, whole.index(b"\r", len(whole) // 2), len(whole) - 1):
         (tmp_path / "r.csv").write_bytes(whole[:length])
         whodoes_command(*photos, "--out", "r.csv", "--resume")
         assert (tmp_path / "r.csv").read_bytes() == whole
@@ -96,6 +97,12 @@ def test_photos_that_failed_at_the_end_are_tried_again(whodoes_command, photos, 
         (None, ["--overwrite"], "no --overwrite"),
         (lambda out: out.write_text(out.read_text().replace("person", "PERSON")), [], "changed"),
         (lambda out: out.write_text(out.read_text() + "{}\n"), [], "changed"),
+        (lambda out: out.write_text("mine\n"), [], "changed"),
+        (
+            lambda out: out.with_name("in").joinpath("sub").rename(out.with_name("in") / "b"),
+            [],
+            "back",
+        ),
         (lambda out: out.with_name(".r.jsonl.resume").unlink(), [], "nothing says how"),
         (lambda out: out.with_name(".r.jsonl.resume").write_text("x" * 200), [], "damaged"),
     ],
@@ -223,21 +230,50 @@ def test_exports_go_on_after_a_kill(whodoes_command, videos, write_video, actor,
     assert [len([*read_frames(path)]) for path in drawn] == [10, 3]
 
 
+def test_a_standing_job_loses_nothing(whodoes_command, write_video, actor, tmp_path, cached):
+    def resume(video):
+        outputs = "--out", "e.csv", "--tracks", "t.csv", "--draw", "drawn"
+        return whodoes_command("events", video, *cached, *outputs, "--resume")
+
+    assert [resume("day1/a.mkv").status for _ in range(2)] == [1, 1]
+    for day in ("day1", "day2"):
+        (tmp_path / day).mkdir()
+    video = write_video("day1/a.mkv", [actor(20 + at) for at in range(60)])
+    content = video.read_bytes()
+    video.write_bytes(content[: len(content) * 2 // 3])
+    assert resume("day1").status == 1
+    video.write_bytes(content)
+    assert resume("day1").status == 0
+    before = contents(tmp_path / "drawn")
+    video.unlink()
+    write_video("day2/a.mkv", [actor(20)] * 3)
+    assert resume("day2").status == 0
+    assert before.items() < contents(tmp_path / "drawn").items()
+    events = (tmp_path / "e.csv").read_text()
+    assert "day1/" in events and "day2/" in events
+    write_video("day2/b.mkv", [actor()])
+    (tmp_path / "drawn/b.mp4").write_text("mine")
+    assert "b.mp4: it exists" in resume("day2").err
+    (tmp_path / "t.csv").unlink()
+    assert "t.csv: it is gone" in resume("day2").err
+    assert (tmp_path / "e.csv").read_text() == events
+
+
 def test_a_video_that_has_changed_starts_again(
     whodoes_command, videos, write_video, actor, tmp_path, monkeypatch
 ):
     words, video = videos("--tracks", "t.jsonl"), tmp_path / "in/c.mp4"
-    content, keep = video.read_bytes(), Journal.keep
+    content, keep = video.read_bytes(), Stretches.add
     write_video("in/c.mp4", [actor(100)] * 20)
 
-    def keep_and_stop(journal, source, *rest):
-        keep(journal, source, *rest)
+    def keep_and_stop(stored, source, *rest):
+        keep(stored, source, *rest)
         if source.name == video.name:
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
         patch.setattr(watcher, "SNAPSHOT_INTERVAL", 0)
-        patch.setattr(Journal, "keep", keep_and_stop)
+        patch.setattr(Stretches, "add", keep_and_stop)
         assert whodoes_command(*words("cut")).status == 130
     video.write_bytes(content)
     whodoes_command(*words("cut"))

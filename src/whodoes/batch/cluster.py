@@ -6,6 +6,7 @@ import logging
 import math
 import os
 import pickle
+import re
 import secrets
 import socket
 import warnings
@@ -48,6 +49,10 @@ class Cluster:
             raise UsageError(
                 f"--ray {self.address}: Ray Data takes no client address. "
                 "Run whodoes on one of the cluster's machines, with --ray auto."
+            )
+        if not re.fullmatch(r"local|auto|[^/]+:\d{1,5}", self.address):
+            raise UsageError(
+                f"--ray {self.address}: it is no input, nor auto or HOST:PORT. Check it."
             )
         if self.device not in ("cpu", "cuda"):
             raise UsageError(f"--device {self.device}: Ray chooses the GPUs. Give cpu or cuda.")
@@ -130,7 +135,7 @@ class Cluster:
             # Even without a dashboard or statistics, that server asks the cloud's metadata service.
             with mock.patch.object(Node, "start_api_server"):
                 ray.init(self.address, log_to_driver=False, configure_logging=False, **own)
-        except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+        except (OSError, OverflowError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
             reason = _first_sentence(error)
             raise WhodoesError(
                 f"--ray {self.address}: cannot reach or start Ray ({reason}). "

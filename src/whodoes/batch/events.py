@@ -48,6 +48,8 @@ class Recorder:
         """Each event as it ends. A video that fails ends with an error record."""
         with closing(PositionStore()) as store:
             done = yield from self._video(number, job, news, store)
+        if self.tracks:
+            self.tracks.end_video()
         yield Progress(done=done)
 
     def _video(

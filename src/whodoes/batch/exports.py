@@ -12,8 +12,7 @@ from whodoes.batch.report import Report, page_file
 from whodoes.batch.videos import VideoJob, files_for
 from whodoes.errors import UsageError
 from whodoes.outputs.files import GrowingFile, whole
-from whodoes.outputs.results import check_new_file
-from whodoes.outputs.video import check_video_name, is_written
+from whodoes.outputs.video import check_video_name
 from whodoes.privacy.masks import Blur
 from whodoes.privacy.veil import Veil
 from whodoes.runtime.network import Hardware
@@ -61,12 +60,12 @@ class Exports:
         files = [*records, wanted.draw, wanted.clips and wanted.clips / LIST]
         _check_distinct([*files, wanted.report and page_file(wanted.report)])
         self.threads, self._resumed = hardware.threads, bool(journal and journal.resumed)
-        self.drawings = files_for(wanted.draw, jobs, ".mp4") if wanted.draw else []
+        self.drawings = (
+            files_for(wanted.draw, jobs, ".mp4", overwrite, inputs) if wanted.draw else []
+        )
         for path in self.drawings:
             check_video_name(path)
-            check_new_file(path, overwrite, inputs)
-            if self._resumed and path.exists() and not is_written(path):
-                raise UsageError(f"{path}: a drawing needs this name. Move the file.")
+        overwrite |= self._resumed
         self.clips, self.report = None, None
         notes = list(journal.notes()) if journal else []
         if wanted.clips:

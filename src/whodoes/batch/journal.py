@@ -1,14 +1,19 @@
-"""`--resume`: which inputs of a job are done, and how long its files were after each."""
+"""`--resume`: which inputs of a job are done, and how long its files were after each.
+
+Files are synced before each commit. So after any crash they are at least as long as the journal
+says, and whatever follows belongs to an input that is not done.
+"""
 
 import json
 import os
 import secrets
 import sqlite3
+import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from types import TracebackType
 from typing import Any, Self
 from unicodedata import normalize
 
@@ -18,15 +23,19 @@ from whodoes.outputs.files import Extent, GrowingFile
 from whodoes.outputs.parquet import growing_path, unpack
 from whodoes.outputs.results import relative
 
-# A job that is killed does at most this many seconds of finished inputs again.
+# A job that is killed does at most this many seconds of finished photos again.
 COMMIT_INTERVAL = 1.0
 _TABLES = {
-    "job": "(token, settings, finished)",
-    "done": "(turn INTEGER PRIMARY KEY, key UNIQUE, extents, failed, records, note)",
+    # `final` holds the files' extents, once a run has reached the end.
+    "job": "(token, settings, final)",
+    # Inputs take turns from 1. `size` is the input's, and `extents` are the files' after it.
+    "done": "(turn INTEGER PRIMARY KEY, key UNIQUE, size, extents, failed, records, note)",
+    # The paths of photos' drawings, and the names of videos' outputs.
     "claims": "(key PRIMARY KEY, turn) WITHOUT ROWID",
-    "places": "(key UNIQUE)",
+    "names": "(key PRIMARY KEY, name)",
+    # For `Stretches`.
     "stretches": "(key, news)",
-    "states": "(key PRIMARY KEY, digest, state)",
+    "states": "(key PRIMARY KEY, mark, state)",
 }
 _AFRESH = "Write to another file, or start again with --overwrite."
 
@@ -48,23 +57,23 @@ class Journal:
         settings: Mapping[str, object],
         resume: bool,
     ) -> None:
-        self._out = out
+        self._out, self.resumed = out, resume
         self._folder = (out.parent if out else Path()).resolve()
         self._seen_from_here = lru_cache(1000)(lambda folder: relative(f"{folder}/_", self._folder))
         self._paths = [path for path in (out, *others) if path]
+        self._starts = dict.fromkeys(map(growing_path, self._paths), Extent())
         self._files: dict[Path, GrowingFile] = {}
-        self._committed, self._turn, self._kept_stretches = -COMMIT_INTERVAL, 0, False
-        self._kept = dict.fromkeys(map(growing_path, self._paths), Extent())
+        self._unpacked: list[Path] = []
+        self._committed, self._turn = -COMMIT_INTERVAL, 0
         # A pipe or a device cannot be continued.
         self._path = journal_path(out) if out and (out.is_file() or not out.exists()) else None
         self.durable = self._path is not None
-        self.resumed = resume
         self._folder.mkdir(parents=True, exist_ok=True)
-        self._database = sqlite3.connect(self._path or "", timeout=0.5, isolation_level=None)
+        self.database = sqlite3.connect(self._path or "", timeout=0.5, isolation_level=None)
         stated = json.dumps({"whodoes": __version__, **settings}, default=self._stated)
         self._lock()
         try:
-            self.token = self._take_up(json.loads(stated)) if self.resumed else self._begin(stated)
+            self.token = self._take_up(json.loads(stated)) if resume else self._begin(stated)
         except BaseException:
             self._close()
             raise
@@ -72,15 +81,13 @@ class Journal:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, _: object, __: TracebackType | None
-    ) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         try:
-            if self._files:
-                self._database.execute("UPDATE job SET finished = ?", (kind is None,))
-                self._commit()
-                if kind is None and self._kept_stretches:
-                    self._database.execute("COMMIT").execute("VACUUM")
+            self.database.execute("UPDATE job SET final = ?", (None if kind else self._extents(),))
+            self.commit()
+            # The states of videos leave free pages, which still hold their thumbnails.
+            if not kind and self._files and self._value("PRAGMA freelist_count"):
+                self.database.execute("COMMIT").execute("VACUUM")
         except (sqlite3.Error, OSError):
             if kind is None:  # Otherwise the first error is the one to tell.
                 raise
@@ -90,130 +97,125 @@ class Journal:
     def open(self, path: Path) -> GrowingFile:
         """One of the job's files, less whatever it got after the last input that is done."""
         self._commit()
-        self._files[path] = GrowingFile(path, self._kept[path])
+        self._files[path] = GrowingFile(path, self._starts[path])
         return self._files[path]
+
+    def commit(self) -> None:
+        if self._files:
+            self._commit()
 
     def key(self, source: Path | str) -> bytes:
         """From the results' folder, so that a job can be moved with its inputs."""
         if isinstance(source, Path):
             source = self._seen_from_here(source.parent)[:-1] + source.name
-        return os.fsencode(normalize("NFC", source))
+        # There, both ways to write an accent name one file.
+        return os.fsencode(normalize("NFC", source) if sys.platform == "darwin" else source)
 
     def is_done(self, source: Path | str) -> bool:
-        return self.resumed and bool(self._value("SELECT 1 FROM done WHERE key = ?", source))
+        query = "SELECT 1 FROM done WHERE key = ?"
+        return self.resumed and bool(self._value(query, self.key(source)))
+
+    def count_done(self, inputs: Iterable[Path | str]) -> int:
+        """Refuses inputs that have moved, which would all be done twice."""
+        query = "SELECT key, size FROM done WHERE records OR NOT failed ORDER BY turn DESC LIMIT 1"
+        if not (rows := self.database.execute(query).fetchall()):
+            return sum(map(self.is_done, inputs)) if self._turn else 0
+        count, last, size = 0, self._folder / os.fsdecode(rows[0][0]), rows[0][1]
+        twin, listed = None, False
+        for source in inputs:
+            count += (done := self.is_done(source))
+            if Path(source).name == last.name:
+                listed |= self.key(source) == rows[0][0]
+                twin = source if not done and _size(source) == size else twin
+        if twin and not listed and (not last.exists() or last.samefile(twin)):
+            raise UsageError(
+                f"{self._out}: it has {twin} as {os.fsdecode(rows[0][0])}. "
+                "Put the results and their inputs back, or start again with --overwrite."
+            )
+        return count
 
     def done(self, source: Path | str, failed: bool, records: int, note: object = None) -> None:
         """All of an input's results have been written. `note` is for the run that goes on."""
-        now = [
-            self._files[at].extent if at in self._files else kept for at, kept in self._kept.items()
-        ]
-        row = self._turn + 1, self.key(source), json.dumps(now), failed, records, json.dumps(note)
-        self._database.execute("REPLACE INTO done VALUES (?, ?, ?, ?, ?, ?)", row)
+        which = self._turn + 1, self.key(source), _size(source)
+        row = *which, self._extents(), failed, records, json.dumps(note)
+        self.database.execute("REPLACE INTO done VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         self._turn += 1
-        self.forget(source)
-        if self._files and time.monotonic() - self._committed >= COMMIT_INTERVAL:
-            self._commit()
+        if time.monotonic() - self._committed >= COMMIT_INTERVAL:
+            self.commit()
 
     def totals(self) -> tuple[int, int, int]:
         """The inputs that are done, those that failed, and the records of all."""
         query = "SELECT count(), total(failed), total(records) FROM done"
-        inputs, failed, records = self._database.execute(query).fetchone()
+        inputs, failed, records = self.database.execute(query).fetchone()
         return inputs, int(failed), int(records)
 
     def notes(self) -> Iterator[Any]:
-        rows = self._database.execute("SELECT note FROM done ORDER BY turn")
+        rows = self.database.execute("SELECT note FROM done ORDER BY turn")
         return (json.loads(note) for (note,) in rows)
 
     def claim(self, path: Path) -> bool:
         """Takes a path for the current input, unless the job has it. Case does not count."""
-        row = os.fsencode(os.fsdecode(self.key(path.resolve())).casefold()), self._turn + 1
-        return bool(
-            self._database.execute("INSERT OR IGNORE INTO claims VALUES (?, ?)", row).rowcount
+        key = os.fsencode(normalize("NFC", self._stated(path.resolve())).casefold())
+        query = "INSERT OR IGNORE INTO claims VALUES (?, ?)"
+        return bool(self.database.execute(query, (key, self._turn + 1)).rowcount)
+
+    def names(self) -> dict[bytes, Path]:
+        """Of the outputs of each video that the job has met, by its `key`."""
+        rows = self.database.execute("SELECT key, name FROM names")
+        return {key: Path(os.fsdecode(name)) for key, name in rows}
+
+    def name(self, video: Path, name: Path) -> None:
+        self.database.execute(
+            "REPLACE INTO names VALUES (?, ?)", (self.key(video), os.fsencode(name))
         )
 
-    def place(self, source: Path | str) -> int:
-        """In the order in which the job, in all its runs, first met its inputs."""
-        self._database.execute("INSERT OR IGNORE INTO places VALUES (?)", (self.key(source),))
-        return int(self._value("SELECT rowid FROM places WHERE key = ?", source))
-
-    def keep(self, video: Path | str, news: bytes, digest: str | None, state: bytes | None) -> None:
-        """A stretch of a video that is not done, and the state that goes on from it."""
-        key, self._kept_stretches = self.key(video), True
-        self._database.execute("SAVEPOINT keep")
-        try:
-            self._database.execute("INSERT INTO stretches VALUES (?, ?)", (key, news))
-            self._database.execute("REPLACE INTO states VALUES (?, ?, ?)", (key, digest, state))
-        except KeyboardInterrupt:
-            self._database.execute("ROLLBACK TO keep")
-            raise
-        self._database.execute("RELEASE keep")
-        if self._files:
-            self._commit()
-
-    def stretches(self, video: Path | str) -> Iterator[bytes]:
-        query = "SELECT rowid FROM stretches WHERE key = ? ORDER BY rowid"
-        for row in self._database.execute(query, (self.key(video),)).fetchall():
-            query = "SELECT news FROM stretches WHERE rowid = ?"
-            yield self._database.execute(query, row).fetchone()[0]
-
-    def state(self, video: Path | str) -> tuple[str | None, bytes | None] | None:
-        """What the last `keep` was given, if there was one."""
-        query = "SELECT digest, state FROM states WHERE key = ?"
-        found = self._database.execute(query, (self.key(video),)).fetchall()
-        return found[0] if found else None
-
-    def forget(self, video: Path | str) -> None:
-        key = self.key(video)
-        for table in ("states", "stretches"):
-            self._database.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
+    def _extents(self) -> str:
+        files = self._files
+        return json.dumps(
+            [files[at].extent if at in files else self._starts[at] for at in self._starts]
+        )
 
     def _commit(self) -> None:
-        """The files reach the disk first, so that a power cut finds them as long as is stated."""
         for file in self._files.values():
             file.sync()
-        self._database.execute("COMMIT")
-        self._database.execute("BEGIN")
+        self.database.execute("COMMIT").execute("BEGIN")
         self._committed = time.monotonic()
 
     def _close(self) -> None:
-        self._database.close()
+        for path in set(self._unpacked) - set(self._files):
+            path.unlink(missing_ok=True)
+        self.database.close()
         if self._path and self._path.exists() and not self._path.stat().st_size:
             self._path.unlink()
 
-    def _value(self, query: str, source: Path | str) -> Any:
-        found = self._database.execute(query, (self.key(source),)).fetchall()
-        return found[0][0] if found else None
+    def _value(self, query: str, *values: object) -> Any:
+        rows = self.database.execute(query, values).fetchall()
+        return rows[0][0] if rows else None
 
     def _stated(self, path: Path) -> str:
         return os.fsdecode(self.key(path))
 
     def _lock(self) -> None:
         try:
-            self._database.execute("PRAGMA locking_mode = EXCLUSIVE")
-            self._database.execute("BEGIN EXCLUSIVE")
-        except sqlite3.DatabaseError as error:
-            self._database.close()
+            self.database.execute("PRAGMA locking_mode = EXCLUSIVE").execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            self.database.close()
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                 raise UsageError(f"{self._out}: another run is writing it. Wait for it.") from None
-            if error.sqlite_errorcode in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
-                raise UsageError(
-                    f"{self._path}: it is damaged. Delete it to start again."
-                ) from None
             raise
 
     def _begin(self, settings: str) -> str:
         for name, columns in _TABLES.items():
-            self._database.execute(f"DROP TABLE IF EXISTS {name}")
-            self._database.execute(f"CREATE TABLE {name} {columns}")
+            self.database.execute(f"DROP TABLE IF EXISTS {name}")
+            self.database.execute(f"CREATE TABLE {name} {columns}")
         token = secrets.token_hex(8)
-        self._database.execute("INSERT INTO job VALUES (?, ?, 0)", (token, settings))
+        self.database.execute("INSERT INTO job VALUES (?, ?, NULL)", (token, settings))
         return token
 
     def _take_up(self, settings: dict[str, object]) -> str:
-        execute = self._database.execute
-        if not execute("SELECT 1 FROM sqlite_master").fetchall():
+        if not self._value("SELECT 1 FROM sqlite_master"):
             raise UsageError(f"{self._out}: nothing says how it was made. {_AFRESH}")
-        token, stated, finished = execute("SELECT * FROM job").fetchone()
+        token, stated, final = self.database.execute("SELECT * FROM job").fetchone()
         before = json.loads(stated)
         for name, value in settings.items():
             if before.get(name) != value:
@@ -221,39 +223,68 @@ class Journal:
                     f"{self._out}: it was begun with {name} {_shown(before.get(name))}, not "
                     f"{_shown(value)}. Give the same settings, or start again with --overwrite."
                 )
-        packed = [path for path in self._paths if path.exists() and not growing_path(path).exists()]
-        try:
-            for path in packed:
+        for path in self._paths:
+            if path.exists() and not growing_path(path).exists():
+                self._unpacked.append(growing_path(path))
                 unpack(path)
-            self._find_end(finished)
-        except BaseException:
-            for path in packed:
-                growing_path(path).unlink(missing_ok=True)
-            raise
+        self._check_files(final)
+        self._go_back(finished=final is not None)
         for table in ("done", "claims"):
-            execute(f"DELETE FROM {table} WHERE turn > ?", (self._turn,))
-        execute("UPDATE job SET finished = 0")
+            self.database.execute(f"DELETE FROM {table} WHERE turn > ?", (self._turn,))
+        self.database.execute("UPDATE job SET final = NULL")
         return str(token)
 
-    def _find_end(self, finished: bool) -> None:
-        """The last input that the files hold whole.
+    def _turns(self) -> Iterator[tuple[int, list[Extent], Path, bool, int]]:
+        """From the last back to the job's beginning: extents, input, failure and records."""
+        query = "SELECT turn, extents, key, failed, records FROM done ORDER BY turn DESC"
+        for turn, stated, key, failed, records in self.database.execute(query):
+            yield turn, _read(stated), self._folder / os.fsdecode(key), failed, records
+        yield 0, [Extent()] * len(self._paths), Path(), False, 0
 
-        Failures at the very end are tried again: their disk may only have gone away.
+    def _check_files(self, final: str | None) -> None:
+        """Each holds what the job wrote. Only the results may have lost their end, as in a copy."""
+        expected = _read(final) if final else next(self._turns())[1]
+        for at, (path, file) in enumerate(zip(self._paths, self._starts, strict=True)):
+            extent, size = expected[at], _size(file)
+            if at == 0 and size < extent.size:
+                extent = next(own[0] for _, own, *_ in self._turns() if own[0].size <= size)
+                # An edit leaves whole lines.
+                whole = size == extent.size or not _ends_a_line(file)
+            else:
+                whole = not final or size == extent.size
+            if not (whole and extent.starts(file)):
+                problem = "has been changed" if path.exists() else "is gone"
+                raise UsageError(f"{path}: it {problem} since the last run. Put it back. {_AFRESH}")
+
+    def _go_back(self, finished: bool) -> None:
+        """To the last input that the results hold whole, and past the failures that end them.
+
+        Their disk may only have gone away. That includes one video that broke off, if the job ran
+        to its end and the video is there to be watched again.
         """
-        sizes = [path.stat().st_size if path.exists() else 0 for path in self._kept]
-        query = "SELECT turn, extents, failed AND NOT records FROM done ORDER BY turn DESC"
-        for turn, stated, failed in self._database.execute(query):
-            extents = [Extent(*one) for one in json.loads(stated)]
-            if all(one.size <= size for one, size in zip(extents, sizes, strict=True)):
-                for path, kept, extent, size in zip(
-                    self._paths, self._kept, extents, sizes, strict=True
-                ):
-                    if (finished and size > extent.size) or not (failed or extent.starts(kept)):
-                        raise UsageError(f"{path}: it has been changed since. {_AFRESH}")
-                if not failed:
-                    self._turn, self._kept = turn, dict(zip(self._kept, extents, strict=True))
-                    return
-            finished = False
+        size = _size(next(iter(self._starts)))
+        for turn, extents, source, failed, records in self._turns():
+            again = failed and (not records or (finished and source.exists()))
+            finished &= not records
+            if extents[0].size <= size and not again:
+                self._turn, self._starts = turn, dict(zip(self._starts, extents, strict=True))
+                return
+
+
+def _read(extents: str) -> list[Extent]:
+    return [Extent(*one) for one in json.loads(extents)]
+
+
+def _size(file: Path | str) -> int:
+    with suppress(OSError, ValueError):
+        return Path(file).stat().st_size
+    return 0
+
+
+def _ends_a_line(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(-1, os.SEEK_END)
+        return file.read() == b"\n"
 
 
 def _shown(setting: object) -> str:

@@ -39,7 +39,12 @@ class Lanes:
             self._processes.append(
                 context.Process(target=_work, args=(theirs, plan, own), daemon=True)
             )
-            self._processes[-1].start()
+            # Inherited: Ctrl-C is this process's to handle, also while the others import.
+            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            try:
+                self._processes[-1].start()
+            finally:
+                signal.signal(signal.SIGINT, handler)
             theirs.close()
             self._idle.append(ours)
 

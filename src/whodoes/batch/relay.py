@@ -6,9 +6,8 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from whodoes.batch.journal import Journal
-from whodoes.batch.watcher import News, Task, digest_of
-from whodoes.timeline.snapshot import code_version
+from whodoes.batch.stretches import Stretches
+from whodoes.batch.watcher import News
 
 Feed = Iterator[tuple[Path | str, News]]
 
@@ -16,24 +15,16 @@ Feed = Iterator[tuple[Path | str, News]]
 class Relay:
     """With `keeping`, news goes into the journal with each state, and waits there for its turn."""
 
-    def __init__(self, journal: Journal, videos: Sequence[Path | str], keeping: bool) -> None:
-        self._journal, self._videos, self._keeping = journal, videos, keeping
+    def __init__(self, stored: Stretches, videos: Sequence[Path | str], keeping: bool) -> None:
+        self._stored, self._keeping = stored, keeping
         self._fresh = defaultdict[Path | str, list[News]](list)
-        # Of video, in earlier runs.
-        self.seconds_kept = 0.0
-        for video in videos:
-            if (saved := journal.state(video)) and saved[0] != _mark(digest_of(video)):
-                journal.forget(video)
-            self.seconds_kept += sum(one.seconds for one in self._stored(video))
-
-    def tasks(self) -> list[Task]:
-        states = ((video, self._journal.state(video)) for video in self._videos)
-        return [Task(video, saved and saved[1]) for video, saved in states if not saved or saved[1]]
+        self.tasks = [task for video in videos if (task := stored.rest(video))]
+        self.seconds_before = sum(one.seconds for video in videos for one in stored.of(video))
 
     def news(self, video: Path | str, feed: Feed) -> Iterator[News]:
         """Its `seconds` count as they arrive, whichever video they are of."""
         news = None
-        for news in chain(self._stored(video), self._fresh.get(video, ())):
+        for news in chain(self._stored.of(video), self._fresh.get(video, ())):
             yield replace(news, seconds=0)
         while not (news and news.last):
             source, arrived = self._next(feed)
@@ -47,18 +38,10 @@ class Relay:
             seconds += self._next(feed)[1].seconds
         return seconds
 
-    def _stored(self, video: Path | str) -> Iterator[News]:
-        return map(News.unpacked, self._journal.stretches(video))
-
     def _next(self, feed: Feed) -> tuple[Path | str, News]:
         video, news = next(feed)
         if self._keeping:
             self._fresh[video].append(news)
             if news.state or (news.last and not news.interrupted):
-                stretch = News.joined(self._fresh.pop(video))
-                self._journal.keep(video, stretch.packed(), _mark(stretch.sha256), news.state)
+                self._stored.add(video, News.joined(self._fresh.pop(video)))
         return video, news
-
-
-def _mark(digest: str | None) -> str:
-    return f"{digest} {code_version()}"

@@ -20,6 +20,7 @@ from whodoes.event import Event
 from whodoes.media.about import browser_offset
 from whodoes.media.video import frame_size
 from whodoes.outputs import page
+from whodoes.outputs.files import sync
 from whodoes.outputs.results import Record, check_new_file, relative
 from whodoes.outputs.video import VideoWriter
 from whodoes.zones import Zone
@@ -182,6 +183,8 @@ class Report:
 
     def _address(self, file: Path, kind: str, embedded: bool) -> str:
         if not embedded:
+            if self._resumable:
+                sync(file)
             return quote(os.fsencode(f"{self._assets.name}/{file.name}"))
         content = file.read_bytes()
         file.unlink()

@@ -1,4 +1,10 @@
-"""`whodoes events` over many videos: here, in several processes or on Ray, and resumable."""
+"""`whodoes events` over many videos: here, in several processes or on Ray, and resumable.
+
+A `Watcher` turns a video into `News`: in this process, in one of the `Lanes`, or on a `Cluster`.
+The `Relay` puts the news in the order of the videos, and commits it to the journal with each
+state. The `Recorder` turns it into records, tracks and exports. Then the video is done. A job that
+is resumed cuts its files back to the last video that is done, and relays the stored news again.
+"""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -11,6 +17,7 @@ from whodoes.batch.events import Progress, Recorder
 from whodoes.batch.journal import Journal
 from whodoes.batch.lanes import Lanes, lane_count
 from whodoes.batch.relay import Feed, Relay
+from whodoes.batch.stretches import Stretches
 from whodoes.batch.videos import VideoJob
 from whodoes.batch.watcher import News, Task, Watcher
 from whodoes.event import Update
@@ -18,6 +25,7 @@ from whodoes.media.video import Frame
 from whodoes.outputs.results import Record
 from whodoes.runtime.network import Hardware
 from whodoes.timeline.stream import EventStream
+from whodoes.timeline.videos import video_name
 
 
 class Survey:
@@ -39,12 +47,13 @@ class Survey:
         self._in_lanes = isinstance(place, Hardware) and lane_count(place, len(self.videos)) > 1
         keeping = here and not self._live and (journal.durable or self._in_lanes)
         self._plan = replace(recorder.plan, snapshots=keeping)
-        self._relay = Relay(journal, self.videos, keeping)
-        self.seconds_kept = self._relay.seconds_kept
+        self._stored = Stretches(journal)
+        self._relay = Relay(self._stored, self.videos, keeping)
+        self.seconds_before = self._relay.seconds_before
 
     def run(self) -> Generator[Record | Progress, None, None]:
         with ExitStack() as stack:
-            feed, ready = self._feed(self._relay.tasks(), stack)
+            feed, ready = self._feed(self._relay.tasks, stack)
             for number, job in self._jobs.items():
                 if self._recorder.stop.is_set():
                     return
@@ -60,10 +69,14 @@ class Survey:
                         elif result.exported:
                             result = replace(result, watched=self._relay.catch_up(feed, ready))
                         yield result
+                        # Only here, after the yield, has the caller written all that came before.
                         if isinstance(result, Progress) and result.done:
-                            self._journal.done(
-                                job.source, failed, events, self._recorder.exports.note()
-                            )
+                            self._finish(video_name(job.source), failed, events)
+
+    def _finish(self, video: Path | str, failed: bool, events: int) -> None:
+        self._journal.done(video, failed, events, self._recorder.exports.note())
+        self._stored.drop(video)
+        self._journal.commit()
 
     def _feed(self, tasks: Sequence[Task], stack: ExitStack) -> tuple[Feed, Callable[[], bool]]:
         place, stop = self._place, self._recorder.stop

@@ -1,32 +1,35 @@
 """The videos that a list of paths and addresses stands for."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from whodoes.batch.journal import Journal
 from whodoes.datasets.matching import resolved
 from whodoes.errors import UsageError
 from whodoes.media.listing import VIDEO_SUFFIXES, walk
 from whodoes.media.live import is_live
 from whodoes.media.video import frame_files
+from whodoes.outputs.results import check_new_file
 from whodoes.outputs.video import is_written
 
 
 @dataclass(frozen=True)
 class VideoJob:
-    """`source` is text for live input. `name` is unique, has no suffix, and names its outputs."""
+    """`source` is text for live input. `name` is unique, has no suffix, and names its outputs.
+
+    A video that an earlier run of the job has `met` may replace those.
+    """
 
     source: Path | str
     name: Path
+    met: bool = False
 
 
 def list_videos(
-    inputs: Sequence[str], outputs: Iterable[Path | None], place: Callable[[Path], int]
+    inputs: Sequence[str], outputs: Iterable[Path | None], journal: Journal
 ) -> list[VideoJob]:
-    """Each video once. What an earlier run wrote to `outputs`, inside a folder, is passed over.
-
-    They come by their `place`, so that a video that is added later takes no other's name.
-    """
+    """Each video once. What an earlier run wrote to `outputs`, inside a folder, is passed over."""
     if live := [given for given in inputs if is_live(given)]:
         if len(inputs) > 1:
             raise UsageError("a camera or a stream never ends. Give it alone.")
@@ -45,12 +48,22 @@ def list_videos(
             found.setdefault(resolved(path), (path, name))
     if not found:
         raise UsageError(f"{', '.join(inputs)}: no videos there. Check the path.")
-    return unique_jobs(sorted(found.values(), key=lambda video: place(video[0])))
+    names, keys = journal.names(), {path: journal.key(path) for path, _ in found.values()}
+    new = unique_jobs((one for one in found.values() if keys[one[0]] not in names), names.values())
+    for job in new:
+        journal.name(Path(job.source), job.name)
+    fresh = iter(new)
+    return [
+        VideoJob(path, names[key], met=True) if key in names else next(fresh)
+        for path, key in keys.items()
+    ]
 
 
-def unique_jobs(videos: Iterable[tuple[Path | str, Path]]) -> list[VideoJob]:
+def unique_jobs(
+    videos: Iterable[tuple[Path | str, Path]], used: Iterable[Path] = ()
+) -> list[VideoJob]:
     """From each video and its path under the folder that was named."""
-    jobs, taken = [], set()
+    jobs, taken = [], {str(name).casefold() for name in used}
     for source, wanted in videos:
         name, number = wanted.with_name(wanted.stem), 1
         while str(name).casefold() in taken:
@@ -60,8 +73,18 @@ def unique_jobs(videos: Iterable[tuple[Path | str, Path]]) -> list[VideoJob]:
     return jobs
 
 
-def files_for(path: Path, jobs: Sequence[VideoJob], suffix: str) -> list[Path]:
+def files_for(
+    path: Path, jobs: Sequence[VideoJob], suffix: str, overwrite: bool, inputs: Sequence[Path]
+) -> list[Path]:
     """An output for each video: in the folder `path`, unless that names the only one's file."""
+    files = _named(path, jobs, suffix)
+    for job, file in zip(jobs, files, strict=True):
+        if not job.met:
+            check_new_file(file, overwrite, inputs)
+    return files
+
+
+def _named(path: Path, jobs: Sequence[VideoJob], suffix: str) -> list[Path]:
     if path.suffix and not path.is_dir():
         if len(jobs) > 1:
             raise UsageError(f"{path}: one file cannot hold {len(jobs)} videos. Name a folder.")

@@ -3,7 +3,7 @@
 import errno
 import hashlib
 import logging
-import re
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,16 +23,18 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_ADDRESS = re.compile(r"local|auto|(ray://)?[^/\\\s]+:\d+")
 _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
 def with_ray_address(words: Sequence[str]) -> list[str]:
-    """A bare --ray means this machine, also before a path."""
-    following = [*words[1:], ""]
+    """A bare --ray means this machine, also before an input."""
+
+    def is_address(word: str) -> bool:
+        return word in ("local", "auto") or not (word.startswith("-") or os.path.lexists(word))
+
     return [
-        "--ray=local" if word == "--ray" and not _ADDRESS.fullmatch(after) else word
-        for word, after in zip(words, following, strict=False)
+        "--ray=local" if word == "--ray" and not is_address(after) else word
+        for word, after in zip(words, [*words[1:], "-"], strict=False)
     ]
 
 
@@ -97,7 +99,7 @@ class BigJob:
         """A disk that fills up meanwhile is told in one line."""
         import sqlite3
 
-        from whodoes.batch.journal import Journal
+        from whodoes.batch.journal import Journal, journal_path
 
         remedy = f"Free some space, and {'go on with --resume' if out else 'run it again'}."
         try:
@@ -108,8 +110,16 @@ class BigJob:
                 raise
             place = error.filename or out or "the output"
             raise WhodoesError(f"{place}: {str(error.strerror).lower()}. {remedy}") from None
-        except sqlite3.OperationalError as error:
-            places = f"{out.parent} or the temporary folder" if out else "the temporary folder"
+        except sqlite3.DatabaseError as error:
+            if out and error.sqlite_errorcode in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+                raise UsageError(
+                    f"{journal_path(out)}: it is damaged. Delete it, and start again."
+                ) from None
+            places = (
+                f"{journal_path(out)} or the temporary folder" if out else "the temporary folder"
+            )
+            if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
+                remedy = "Check the path, its permissions and the free space."
             raise WhodoesError(f"{places} cannot be written ({error}). {remedy}") from None
 
 
@@ -127,7 +137,6 @@ def shaping(settings: Mapping[str, Any], detector: "Detector", device: str) -> d
     }
 
 
-def say_resumed(journal: "Journal", total: int, unit: str, seconds: float = 0) -> None:
-    if journal.resumed:
-        more = f", and {timecode(seconds)} of the rest" if seconds else ""
-        log.info("Resuming: %d of %d %s are done%s.", journal.totals()[0], total, unit, more)
+def say_resumed(done: int, total: int, unit: str, seconds: float = 0) -> None:
+    more = f", and {timecode(seconds)} of the rest" if seconds else ""
+    log.info("Resuming: %d of %d %s are done%s.", done, total, unit, more)

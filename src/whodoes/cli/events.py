@@ -80,8 +80,7 @@ def events(
             "--report, --clips, --resume and --ray read a video again, and live input cannot be."
         )
     resuming = big.resuming(out, overwrite)
-    overwrite |= resuming
-    check_results_file(out, overwrite, map(Path, videos))
+    check_results_file(out, overwrite or resuming, map(Path, videos))
     settings = (questions or Questions()).settings()
     settings.update(model=model, min_score=min_score, tracker=tracker, look_rate=_rate(look_rate))
     settings.update(zones=parse_polygons(filters.zone))
@@ -99,9 +98,10 @@ def events(
         growing = [one_file, wanted.clips and wanted.clips / LIST]
         journal = stack.enter_context(big.journal("events", out, growing, stated, resuming))
         passed_over = [*wanted.paths, wanted.report and assets_folder(wanted.report)]
-        jobs = list_videos(videos, passed_over, journal.place)
+        jobs = list_videos(videos, passed_over, journal)
+        done = journal.count_done(job.source for job in jobs)
         files = [job.source for job in jobs if isinstance(job.source, Path)]
-        check_results_file(one_file, overwrite, files)
+        check_results_file(one_file, overwrite or resuming, files)
         track_files = (
             [one_file] if one_file else tracks and _mot_files(tracks, jobs, overwrite, files)
         )
@@ -116,9 +116,10 @@ def events(
         plan = VideoPlan(settings, selection, fps, media.clock(len(jobs)), bool(tracks or exports))
         recorder = Recorder(plan, stream.model_name, writer, exports, stop)
         survey = Survey(jobs, recorder, journal, stream, place)
-        say_resumed(journal, len(jobs), "videos", survey.seconds_kept)
+        if resuming:
+            say_resumed(done, len(jobs), "videos", survey.seconds_before)
         seconds = partial(_seconds, survey.videos, fps, selection.start, selection.end)
-        bar = progress_bar(seconds, "s of video", bool(out), survey.seconds_kept)
+        bar = progress_bar(seconds, "s of video", bool(out), survey.seconds_before)
         write_results(survey.run(), out, bar, journal.open)
         if writer and resuming:
             writer.open()
@@ -159,16 +160,12 @@ def _mot_files(
     path: Path, jobs: Sequence["VideoJob"], overwrite: bool, inputs: Sequence[Path]
 ) -> list[Path]:
     from whodoes.batch.videos import files_for
-    from whodoes.outputs.results import check_new_file
 
     if not path.is_dir() and path.suffix.lower() not in (".txt", ""):
         raise UsageError(
             f"{path}: unknown format. End the name in .jsonl, .csv, .parquet or .txt (MOT)."
         )
-    files = files_for(path, jobs, ".txt")
-    for file in files:
-        check_new_file(file, overwrite, inputs)
-    return files
+    return files_for(path, jobs, ".txt", overwrite, inputs)
 
 
 def _seconds(

@@ -86,8 +86,9 @@ def detect(
         journal = stack.enter_context(big.journal("detect", out, [], stated, resuming))
         jobs = stack.enter_context(closing(PhotoList(photos, boxes, draw, split)))
         folder = DrawingFolder(draw, (job.path for job in jobs), journal.claim) if draw else None
-        done = sum(journal.is_done(job.path) for job in jobs) if resuming else 0
-        say_resumed(journal, len(jobs), "photos")
+        done = journal.count_done(job.path for job in jobs)
+        if resuming:
+            say_resumed(done, len(jobs), "photos")
         waiting = (job for job in jobs if not journal.is_done(job.path))
         outcomes = stack.enter_context(
             closing(

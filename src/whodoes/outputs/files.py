@@ -55,6 +55,11 @@ class GrowingFile:
             self.sync()
 
 
+def sync(path: Path) -> None:
+    with path.open("ab") as file:
+        os.fsync(file.fileno())
+
+
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
     """A hidden file beside `path`, which takes its place only when it is complete."""
@@ -62,9 +67,9 @@ def whole(path: Path) -> Iterator[Path]:
     try:
         yield draft
         if draft.exists():
+            sync(draft)
             draft.replace(path)
     except OSError as error:
-        error.filename = str(path)
-        raise
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)

@@ -1,7 +1,6 @@
 """Parquet files. One is unreadable until it is closed, so its rows first grow as JSON Lines."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
@@ -42,16 +41,17 @@ def pack(path: Path, columns: Mapping[str, type]) -> None:
                 yield pyarrow.RecordBatch.from_pylist(rows, schema)
 
     coming = batches()
-    with whole(path) as draft, draft.open("wb") as file:
-        with pyarrow.parquet.ParquetWriter(file, schema, compression="zstd") as writer:
-            while group := list(islice(coming, GROUP_BATCHES)):
-                writer.write_table(pyarrow.Table.from_batches(group))
-        file.flush()
-        os.fsync(file.fileno())
+    with (
+        whole(path) as draft,
+        draft.open("wb") as file,
+        pyarrow.parquet.ParquetWriter(file, schema, compression="zstd") as writer,
+    ):
+        while group := list(islice(coming, GROUP_BATCHES)):
+            writer.write_table(pyarrow.Table.from_batches(group))
     growing_path(path).unlink()
 
 
 def unpack(path: Path) -> None:
     """So that more rows can be added."""
     with whole(growing_path(path)) as draft, draft.open("w", encoding="utf-8", newline="") as lines:
-        lines.writelines(json.dumps(row) + "\n" for row in parquet_rows(path))
+        lines.writelines(json.dumps(row, default=str) + "\n" for row in parquet_rows(path))

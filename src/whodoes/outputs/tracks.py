@@ -18,7 +18,7 @@ class TrackFiles(ExitStack):
         self._paths, self._opener = paths, opener
         self._write: Write | None = None
         self._last: int | None = None
-        self._mot: tuple[int, GrowingFile] | None = None
+        self._mot: GrowingFile | None = None
 
     def write(
         self, number: int, video: Path | str, sha256: str | None, positions: Sequence[Position]
@@ -29,12 +29,16 @@ class TrackFiles(ExitStack):
                 first, self._last = sha256 and self._last != number, number
                 write(named | position.to_record() | ({"sha256": sha256} if first else {}))
             return
-        if self._mot is None or self._mot[0] != number:
-            self.close()
+        if self._mot is None:
             self._paths[number].parent.mkdir(parents=True, exist_ok=True)
-            self._mot = number, self.enter_context(closing(GrowingFile(self._paths[number])))
+            self._mot = self.enter_context(closing(GrowingFile(self._paths[number])))
         # The format has no labels, and its scorers take every row for a person.
-        self._mot[1].write("".join(_mot_line(one) for one in positions if one.is_person))
+        self._mot.write("".join(_mot_line(one) for one in positions if one.is_person))
+
+    def end_video(self) -> None:
+        if self._mot:
+            self._mot = None
+            self.close()
 
     def open(self) -> Write | None:
         """The one file, if it is not MOT."""

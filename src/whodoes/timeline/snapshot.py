@@ -29,9 +29,7 @@ _INDEX = "index"
 def code_version() -> str:
     """A state fits only the code that made it."""
     digest, package = hashlib.sha256(), Path(__file__).parents[1]
-    for path in sorted(
-        path for at in ("", "timeline", "track") for path in (package / at).glob("*.py")
-    ):
+    for path in sorted(package.rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()
 
