@@ -14,6 +14,7 @@ from whodoes.pretrained.loading import load_pretrained
 from whodoes.runtime.folder import MODELS
 from whodoes.runtime.network import Hardware
 
+FAST = (MODELS / "interactions/fast/model.json").read_text()
 LOAD = (
     "from whodoes.pretrained.loading import Hardware, load_pretrained\n"
     "load_pretrained('siglip-pooling', Hardware())"
@@ -55,6 +56,8 @@ def test_concurrent_first_runs_leave_a_sound_cache(empty_cache):
     [
         ("model.json", json.dumps({"format": 99, "kind": "interactions"}), "Upgrade"),
         ("model.json", "{", "Copy the whole"),
+        ("model.json", FAST.replace('"hold",', ""), "not those of the weights"),
+        ("model.json", FAST.replace("0.811", "NaN"), "not finite"),
         ("weights.safetensors", "cut short", "cannot be read"),
         ("graph.onnx", "cut short", "cannot be loaded"),
     ],

@@ -89,7 +89,7 @@ def test_too_many_pixels_are_refused(small, monkeypatch):
 def test_heic_without_its_extra_names_the_extra(small, tmp_path, monkeypatch):
     small.save(path := tmp_path / "a.HEIC")
     monkeypatch.setattr(photo_module, "FORMATS", ["JPEG"])
-    with pytest.raises(InputError, match=r"\.\[heic\]"):
+    with pytest.raises(InputError, match=r"whodoes\[heic\].*pip install"):
         read_photo(path)
 
 

@@ -11,6 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 from whodoes import __version__
 from whodoes.cli import (
     convert,
+    download,
     evaluate,
     events,
     export,
@@ -48,6 +49,7 @@ COMMANDS: list[Callable[..., object]] = [
     convert.convert,
     train.train,
     export.export,
+    download.download,
 ]
 for order, command in enumerate(COMMANDS):
     app.command(command, sort_key=order)
@@ -76,6 +78,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         place, problem = error.filename or "the output", str(error.strerror or error).lower()
         log.error("%s: %s. Check the path, its permissions and the free space.", place, problem)
+        return CANNOT_GO_ON
+    except MemoryError:
+        log.error("out of memory. Split the input, or free some: see docs/limits.md.")
         return CANNOT_GO_ON
     except KeyboardInterrupt:
         log.error("interrupted. What was written so far is whole.")

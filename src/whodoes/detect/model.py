@@ -37,7 +37,7 @@ class Calibration(BaseModel):
 class InteractionDescription(Description):
     kind: str = KIND
     backbone: str
-    detector_pixels: int
+    detector_pixels: int = Field(gt=0, le=10**7)
     network: GTNetSettings
     pairing: Pairing = Pairing()
     objects: tuple[str, ...]
@@ -76,6 +76,10 @@ class InteractionModel:
             weights.pop(LEXICON + part) for part in ("words", "verbs", "possible")
         )
         objects = Objects(self.description.objects)
+        sees = any(name.startswith("vision.") for name in weights)
+        described = len(objects), len(self.description.verbs), self.description.network.pixels
+        if described != (*possible.shape, sees):
+            raise folder.damaged("its objects, verbs or network are not those of the weights")
         self.lexicon = Lexicon(
             words.astype(np.float32), verbs.astype(np.float32), possible, objects
         )

@@ -17,7 +17,7 @@ from whodoes.detect.proposals import (
 )
 from whodoes.errors import ModelError, UsageError, missing_extra
 from whodoes.media.photo import Photo
-from whodoes.runtime.hub import hub_errors
+from whodoes.runtime.hub import check_reachable, hub_errors, is_here
 from whodoes.runtime.network import Hardware
 from whodoes.vocabulary import Objects, is_person
 
@@ -36,16 +36,18 @@ class OtherFinder:
         if not (find_spec("torch") and find_spec("transformers")):
             raise ModelError(missing_extra("Another detector", "train"))
         with hub_errors(name, "the detector"):
+            if not (here := is_here(name)):
+                check_reachable()
             import torch
             import transformers
 
             from whodoes.runtime.gpu import device_errors
 
             self._network = transformers.AutoModelForObjectDetection.from_pretrained(
-                name, use_safetensors=True, trust_remote_code=False
+                name, use_safetensors=True, trust_remote_code=False, local_files_only=here
             )
             self._processor = transformers.AutoImageProcessor.from_pretrained(
-                name, trust_remote_code=False
+                name, trust_remote_code=False, local_files_only=here
             )
         torch.set_num_threads(hardware.cores)
         labels = self._network.config.id2label

@@ -22,7 +22,7 @@ class GTNetSettings(BaseModel):
     width: PositiveInt = 128
     key_width: PositiveInt | None = None
     tx_hidden: PositiveInt | None = None
-    roi_size: PositiveInt = 2
+    roi_size: int = Field(default=2, gt=0, le=64)
     map_size: int = Field(default=16, ge=4)
     map_channels: tuple[PositiveInt, PositiveInt] = (8, 8)
     # What the spatial map holds inside a box.

@@ -16,7 +16,7 @@ class HARTSettings(BaseModel):
     # from the target's own appearance, with the filters and two templates as the state.
     filters: Literal["predicted", "solved"] = "solved"
     # The glimpse's side in pixels, and the attention's size in box sizes.
-    glimpse: PositiveInt = 112
+    glimpse: int = Field(default=112, gt=0, le=1024)
     context: PositiveFloat = 3.5
     ventral_channels: PositiveInt = 32
     dorsal_channels: PositiveInt = 48

@@ -2,6 +2,7 @@
 
 import math
 import os
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,8 @@ SUFFIXES = HEIC_SUFFIXES | {
 # Pillow's own limit, which cannot be set for one call, refuses a 200-megapixel phone photo.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+# Ours is refused in one line, without a warning before it.
+warnings.filterwarnings("ignore", f".*limit of {MAX_PIXELS} pixels", Image.DecompressionBombWarning)
 with suppress(ImportError):
     import pillow_heif
 

@@ -24,10 +24,6 @@ _MEANS = {
 }
 
 
-def title_of(key: str) -> str:
-    return _MEANS[key]
-
-
 def class_rows(report: Record) -> list[Record]:
     """A row for each verb, role, class or track. Its first column is its name."""
     if "roles" not in report:

@@ -10,8 +10,7 @@ import numpy as np
 
 from whodoes.boxes import Floats
 from whodoes.detect.features import WIDTH
-from whodoes.errors import UsageError
-from whodoes.phrases.wording import caption
+from whodoes.phrases.wording import caption, too_long
 from whodoes.runtime.network import Hardware
 from whodoes.runtime.store import cache_folder, fingerprint
 
@@ -29,9 +28,7 @@ def phrase_vectors(phrases: Sequence[str], hardware: Hardware) -> Floats:
         encoder = TextEncoder(Hardware(hardware.threads))
         for phrase in (phrases[at] for at in new):
             if not encoder.fits(caption(phrase)):
-                raise UsageError(
-                    f'the phrase "{phrase[:40]}…" is too long. Keep it under about 50 words.'
-                )
+                raise too_long(phrase)
         vectors[new] = encoder([caption(phrases[at]) for at in new])
         # A cache that cannot be written only costs time.
         with suppress(OSError):

@@ -38,9 +38,12 @@ class TextEncoder:
 
     def __call__(self, phrases: Sequence[str]) -> Floats:
         """(phrases, 768)."""
-        encoded = self._encoded(phrases)
+        batches = (phrases[start : start + BATCH] for start in range(0, len(phrases), BATCH))
+        return np.concatenate([self._tower()(tokens=self._embedded(one))[0] for one in batches])
+
+    def _embedded(self, phrases: Sequence[str]) -> Floats:
+        """(phrases, TOKENS, 768): 200 KB for each."""
         with safe_open(hub.SIGLIP.fetch(), "numpy") as stored:
             table = stored.get_slice("text_model.embeddings.token_embedding.weight")
-            tokens = np.array([[table[at : at + 1][0] for at in one.ids] for one in encoded])
-        batches = (tokens[start : start + BATCH] for start in range(0, len(tokens), BATCH))
-        return np.concatenate([self._tower()(tokens=batch)[0] for batch in batches])
+            rows = [[table[at : at + 1][0] for at in one.ids] for one in self._encoded(phrases)]
+        return np.array(rows)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
@@ -63,6 +64,7 @@ class ModelFolder:
         try:
             text = path.read_text("utf-8-sig", "replace")
             head = Description.model_validate_json(text)
+            from_json(text, allow_inf_nan=False)
             if head.format > FORMAT:
                 raise ModelError(f"{path}: format {head.format} is too new. Upgrade whodoes.")
             if head.kind != self.kind:
@@ -70,6 +72,11 @@ class ModelFolder:
             return schema.model_validate_json(text)
         except ValidationError as error:
             raise ModelError(f"{path}: {first_problem(error)}. {_REMEDY}") from None
+        except ValueError:
+            raise self.damaged("a number in it is not finite") from None
+
+    def damaged(self, problem: str) -> ModelError:
+        return ModelError(f"{self.path / DESCRIPTION_FILE}: {problem}. {_REMEDY}")
 
     def name(self) -> str:
         """With the start of its weights' hash, which tells one training from another."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from whodoes import boxes as geometry
 from whodoes.boxes import Floats, Pixels
@@ -27,8 +27,8 @@ class Habits(BaseModel):
     # How far the filters, the recent template, and the box's size and shape follow each frame.
     filter_rate: float = 0.14
     template_rate: float = 0.08
-    size_rate: float = 0.4
-    shape_rate: float = 0.1
+    size_rate: float = Field(default=0.4, ge=0, le=1)
+    shape_rate: float = Field(default=0.1, ge=0, le=1)
     # The preference for the attention's middle: see `whodoes.hart.memory`.
     pull: float = 2
     # Between two full glimpses, up to this many frames get a glance, from which nothing is
@@ -87,6 +87,8 @@ class TrackerModel:
     def __init__(self, name: str | Path, hardware: Hardware) -> None:
         folder = ModelFolder(name, KIND)
         self.description = folder.description(TrackerDescription)
+        if absent := {"glimpse", "start", "step"} - set(self.description.graphs):
+            raise folder.damaged(f"its graphs lack {min(absent)}")
         weights = folder.weights()
         self._graphs = {
             graph: folder.graph(
