@@ -4,8 +4,7 @@ import json
 import logging
 import os
 import pickle
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -15,12 +14,13 @@ from whodoes.datasets.photos import label_studio_tasks, ppdm
 from whodoes.datasets.photos.vcoco_detections import detections
 from whodoes.errors import InputError
 from whodoes.media.photo import read_photo
+from whodoes.outputs.files import whole
 from whodoes.outputs.results import Layout, Record, open_results, relative
 from whodoes.outputs.scenes import SCENES, WHOLE_SCENES
 
 log = logging.getLogger(__name__)
 
-Format: TypeAlias = Literal["jsonl", "csv", "ppdm", "label-studio", "vcoco"]
+Format: TypeAlias = Literal["jsonl", "csv", "parquet", "ppdm", "label-studio", "vcoco"]
 
 
 def write_labels(labels: Labels, source: Path, out: Path, to: Format) -> None:
@@ -31,19 +31,8 @@ def write_labels(labels: Labels, source: Path, out: Path, to: Format) -> None:
     _WRITERS[to](labels, out)
 
 
-@contextmanager
-def _whole(out: Path) -> Iterator[Path]:
-    """A file beside `out`, which takes its place only when it is complete."""
-    draft = out.with_name(f".{os.getpid()}-{out.name}")
-    try:
-        yield draft
-        draft.replace(out)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def _write_lines(labels: Labels, out: Path, layout: Layout) -> None:
-    with _whole(out) as draft, open_results(draft, layout) as write:
+    with whole(out) as draft, open_results(draft, layout) as write:
         for record in labels.records():
             write(record.to_record())
 
@@ -56,7 +45,7 @@ def _lines(labels: Labels, out: Path) -> list[Record]:
 
 def _write_json(entries: list[Record], out: Path) -> None:
     """An entry a line, so that the file can be read and compared."""
-    with _whole(out) as draft:
+    with whole(out) as draft:
         draft.write_text("[\n" + ",\n".join(map(json.dumps, entries)) + "\n]\n", "utf-8")
 
 
@@ -103,7 +92,7 @@ def _size(line: Record, photo: Path) -> tuple[int, int]:
 
 def _write_vcoco(labels: Labels, out: Path) -> None:
     found = detections(labels)
-    with _whole(out) as draft, draft.open("wb") as file:
+    with whole(out) as draft, draft.open("wb") as file:
         # Python 2, which the script was written for, reads no later protocol.
         pickle.dump(found, file, protocol=2)
 
@@ -111,6 +100,7 @@ def _write_vcoco(labels: Labels, out: Path) -> None:
 _WRITERS: dict[Format, Callable[[Labels, Path], None]] = {
     "jsonl": lambda labels, out: _write_lines(labels, out, SCENES),
     "csv": lambda labels, out: _write_lines(labels, out, WHOLE_SCENES),
+    "parquet": lambda labels, out: _write_lines(labels, out, WHOLE_SCENES),
     "ppdm": _write_ppdm,
     "label-studio": _write_label_studio,
     "vcoco": _write_vcoco,

@@ -9,10 +9,11 @@ from whodoes.errors import UsageError
 
 log = logging.getLogger(__name__)
 
-Format = Literal["jsonl", "csv", "ppdm", "qpic", "label-studio", "vcoco"]
+Format = Literal["jsonl", "csv", "parquet", "ppdm", "qpic", "label-studio", "vcoco"]
 SUFFIXES: dict[Format, str] = {
     "jsonl": ".jsonl",
     "csv": ".csv",
+    "parquet": ".parquet",
     "ppdm": ".json",
     "qpic": ".json",
     "label-studio": ".json",
@@ -33,9 +34,9 @@ def convert(
     Parameters
     ----------
     source
-        A .jsonl, .csv, PPDM or Label Studio file, or the folder of V-COCO or HICO-DET.
+        A .jsonl, .csv, .parquet, PPDM or Label Studio file, or the folder of V-COCO or HICO-DET.
     out
-        A .jsonl, .csv or .json file, or a .pkl file of detections for V-COCO's own script.
+        A .jsonl, .csv, .parquet or .json file, or a .pkl file for V-COCO's own script.
     to
         The format. It is needed for .json alone: ppdm (also called qpic) or label-studio.
     split
@@ -59,7 +60,7 @@ def _format_of(out: Path, to: Format | None) -> Format:
     if to and to not in fitting:
         raise UsageError(f"{out}: --to {to} writes another kind. End the name in {SUFFIXES[to]}.")
     if not fitting:
-        raise UsageError(f"{out}: unknown format. End the name in .jsonl, .csv, .json or .pkl.")
+        raise UsageError(f"{out}: unknown format. End it in .jsonl, .csv, .parquet, .json or .pkl.")
     if not to and len(fitting) > 1:
         raise UsageError(f"{out}: say which JSON, with --to ppdm or --to label-studio.")
     return to or fitting[0]

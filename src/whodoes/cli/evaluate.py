@@ -38,7 +38,7 @@ def evaluate(
     json
         Print the scores as JSON.
     out
-        A .csv or .jsonl file for the table of classes or tracks.
+        A .csv, .jsonl or .parquet file for the table of classes or tracks.
     plot
         A .png, .svg or .pdf file for the precision-recall or success plots.
     """

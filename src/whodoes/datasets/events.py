@@ -1,4 +1,4 @@
-"""Saved events and tracks, as JSON Lines or CSV."""
+"""Saved events and tracks, as JSON Lines, CSV or Parquet."""
 
 import os
 from collections.abc import Iterator
@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cache, partial
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Self, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field, model_validator
 
-from whodoes.datasets.lines import beside, check_size, read_lines
+from whodoes.datasets.lines import beside, check_size
 from whodoes.datasets.scenes import Box, Name
-from whodoes.datasets.tables import decimal_point, read_table
+from whodoes.datasets.tables import decimal_point, read_records, with_box
 from whodoes.errors import InputError
 from whodoes.event import Event, Position
 
@@ -92,20 +92,13 @@ class _PositionRecord(BaseModel):
     visible: bool = True
     sha256: str | None = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _gather_corners(cls, row: Any) -> Any:
-        if isinstance(row, dict) and "x1" in row:
-            return row | {"box": [decimal_point(row.get(key)) for key in ("x1", "y1", "x2", "y2")]}
-        return row
+    _with_box = model_validator(mode="before")(with_box)
 
 
 def _records(path: Path, schema: type[Row], header: tuple[str, ...]) -> Iterator[Row]:
-    if path.suffix.lower() == ".csv":
-        return read_table(path, schema, header)
     if path.suffix.lower() == ".txt":
         raise InputError(path, "MOT text has no times or objects. Give a .jsonl or .csv file.")
-    return read_lines(path, schema)
+    return read_records(path, schema, header)
 
 
 def _source(file: Path, name: str, live: bool) -> Path | str:

@@ -22,7 +22,7 @@ __all__ = [
     "read_labels",
 ]
 
-WHOLE_FILE_SUFFIXES = (".json", ".csv", ".tsv", ".mat", ".pkl", ".pickle")
+WHOLE_FILE_SUFFIXES = (".json", ".csv", ".tsv", ".parquet", ".mat", ".pkl", ".pickle")
 SUFFIXES = (".jsonl", *WHOLE_FILE_SUFFIXES)
 TRAINING_SPLITS = ("trainval", "train")
 TEST_SPLITS = ("test", "val")
@@ -70,7 +70,7 @@ def _read_file(path: Path, split: str | None) -> Labels:
             return hico_det.read_matlab(path, str(split))
         case ".json":
             return labels_from_json(path, read_json(path))
-        case ".csv" | ".tsv":
+        case ".csv" | ".tsv" | ".parquet":
             return Labels.of(pair_table.read_pair_table(path))
         case ".pkl" | ".pickle":
             raise InputError(path, "a pickle can run code, so it is never read. Give JSON Lines.")

@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import BaseModel, model_validator
 
 from whodoes.boxes import Floats
-from whodoes.datasets.lines import read_lines
 from whodoes.datasets.scenes import Box, Index, Many, Name
+from whodoes.datasets.tables import read_records, with_box
 from whodoes.datasets.tracks import Track
 from whodoes.errors import InputError
 
@@ -24,6 +24,8 @@ class _ResultRecord(BaseModel):
     first_frame: Index = 0
     boxes: Many[Box | None] | None = None
     error: str | None = None
+
+    _with_box = model_validator(mode="before")(with_box)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -42,7 +44,7 @@ def read_predictions(path: Path, tracks: Sequence[Track]) -> tuple[list[Floats],
     if len({track.video for track in tracks}) == 1:
         places |= {at: at for at in range(len(tracks))}
     predicted, unknown = [np.full_like(track.boxes, np.nan) for track in tracks], set()
-    for record in read_lines(path, _ResultRecord):
+    for record in read_records(path, _ResultRecord, ("frame", "x1")):
         if record.error is not None:
             continue
         key = record.name or record.target or 0

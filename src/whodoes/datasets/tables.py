@@ -1,22 +1,39 @@
-"""CSV files as spreadsheets save them, checked row by row."""
+"""CSV files as spreadsheets save them, and Parquet files, checked row by row."""
 
 import csv
 import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from whodoes.datasets.lines import bounded_lines, text_file
+from whodoes.datasets.lines import bounded_lines, read_lines, text_file
+from whodoes.datasets.parquet import is_parquet, parquet_rows
 from whodoes.errors import InputError, first_problem
 
 Row = TypeVar("Row", bound=BaseModel)
+# A row's place, its filled cells and their delimiter.
+_Cells: TypeAlias = tuple[str, dict[str, str], str | None]
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 # A title may stand above the header.
 HEADER_WITHIN = 20
+
+
+def read_records(path: Path, schema: type[Row], header: Collection[str]) -> Iterator[Row]:
+    """From a table or from JSON Lines, by the suffix."""
+    if path.suffix.lower() == ".csv" or is_parquet(path):
+        return read_table(path, schema, header)
+    return read_lines(path, schema)
+
+
+def with_box(row: Any) -> Any:
+    """A table has a box as four columns."""
+    if isinstance(row, dict) and "x1" in row:
+        return row | {"box": [decimal_point(row.get(key)) for key in ("x1", "y1", "x2", "y2")]}
+    return row
 
 
 def read_table(path: Path, schema: type[Row], header: Collection[str]) -> Iterator[Row]:
@@ -30,6 +47,21 @@ def placed_rows(
 
     The schema's validators get the delimiter as their context.
     """
+    rows = _parquet_cells(path) if is_parquet(path) else _csv_cells(path, header)
+    for place, row, delimiter in rows:
+        try:
+            yield place, schema.model_validate(row, context=delimiter)
+        except ValidationError as error:
+            raise InputError(place, f"{first_problem(error)}. See docs/formats.md.") from None
+
+
+def _parquet_cells(path: Path) -> Iterator[_Cells]:
+    for number, row in enumerate(parquet_rows(path), 1):
+        cells = {name: str(value) for name, value in row.items() if value == value and value != ""}
+        yield f"{path}, row {number}", cells, None
+
+
+def _csv_cells(path: Path, header: Collection[str]) -> Iterator[_Cells]:
     with text_file(path) as file:
         try:
             delimiter, skipped, names = _find_header(
@@ -43,9 +75,7 @@ def placed_rows(
                 if any(cell.strip() for cell in cells[len(names) :]):
                     raise InputError(line, "it has more cells than the header. Quote its commas.")
                 if row := _filled(line, names, cells):
-                    yield line, schema.model_validate(row, context=delimiter)
-        except ValidationError as error:
-            raise InputError(line, f"{first_problem(error)}. See docs/formats.md.") from None
+                    yield line, row, delimiter
         except csv.Error as error:
             raise InputError(path, f"not CSV ({error}). Check its quotes.") from None
 

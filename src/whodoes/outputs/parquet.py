@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from whodoes.datasets.parquet import is_parquet, parquet_rows, require_pyarrow
+from whodoes.datasets.parquet import is_parquet, parquet_rows
 from whodoes.outputs.files import whole
 
 _TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
@@ -29,7 +29,6 @@ def row_line(row: Mapping[str, Any], columns: Mapping[str, type]) -> str:
 
 
 def pack(path: Path, columns: Mapping[str, type]) -> None:
-    require_pyarrow()
     import pyarrow
     import pyarrow.parquet
 

@@ -76,6 +76,8 @@ def open_results(
         if path is None:
             put = _print(layout)
         else:
+            if is_parquet(path):
+                require_pyarrow()
             file = opener(growing_path(path))
             if is_parquet(path):
                 stack.push(lambda kind, *_: _pack(path, layout, kind))
