@@ -24,7 +24,9 @@ def write_walks(write_video, tmp_path, actor):
     (tmp_path / "in" / "b.mp4").write_text("not a video")
     walk = [actor(20 + 2 * at) for at in range(90)]
     frames = walk + [actor()] * 10 + [actor(200 - at, 1) for at in range(30)]
-    write_video("in/c.mp4", frames, prepare=lambda stream: stream.codec_context.options.update(g="20"))
+    write_video(
+        "in/c.mp4", frames, prepare=lambda stream: stream.codec_context.options.update(g="20")
+    )
 
 
 def start(words, folder, before=""):

@@ -49,7 +49,7 @@ class Proposals:
         return np.flatnonzero(self.labels == PERSON)
 
 
-def with_odds(scores: Floats, ratio: float) -> Floats:
+def with_odds(scores: Floats, ratio: float | Floats) -> Floats:
     return np.asarray(ratio * scores / (1 + (ratio - 1) * scores))
 
 

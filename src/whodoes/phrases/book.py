@@ -8,6 +8,7 @@ import numpy as np
 from whodoes import boxes as geometry
 from whodoes.boxes import Floats
 from whodoes.detect.pipeline import Candidates
+from whodoes.phrases.deeds import Deeds, deed_vectors
 from whodoes.runtime.folder import Description, ModelFolder
 
 KIND = "phrases"
@@ -40,8 +41,9 @@ class PhraseDescription(Description):
 class Phrasebook:
     """`rivals` start with HICO-DET's classes, in the order of `hico.ALL`."""
 
-    def __init__(self, description: PhraseDescription, rivals: Floats) -> None:
+    def __init__(self, description: PhraseDescription, rivals: Floats, usual: Floats) -> None:
         self.description, self.rivals = description, rivals.astype(np.float32)
+        self.deeds = Deeds(deed_vectors(self.rivals), usual)
         self._weights = np.array([description.cues[name] for name in CUES])
 
     def logits(self, candidates: Candidates, likeness: Floats) -> Floats:
@@ -55,7 +57,7 @@ class Phrasebook:
 @cache
 def load_phrasebook(name: str | Path = "default") -> Phrasebook:
     folder = ModelFolder(name, KIND)
-    return Phrasebook(folder.description(PhraseDescription), folder.weights()["rivals"])
+    return Phrasebook(folder.description(PhraseDescription), **folder.weights())
 
 
 def likeness_to(candidates: Candidates, vectors: Floats) -> Floats:

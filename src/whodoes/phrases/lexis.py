@@ -12,7 +12,7 @@ from whodoes.detect.answer import Terms
 from whodoes.detect.model import InteractionModel, Taught
 from whodoes.detect.pipeline import Candidates
 from whodoes.errors import UsageError
-from whodoes.phrases.book import Phrasebook, likeness_to, load_phrasebook
+from whodoes.phrases.book import Phrasebook, likeness_to, load_phrasebook, person_rows
 from whodoes.phrases.taught import lesson_inputs, pair_rows, with_lesson
 from whodoes.phrases.vectors import phrase_vectors
 from whodoes.phrases.wording import named_objects
@@ -46,7 +46,7 @@ class Lexis:
 
 
 class Wider(Lexis):
-    """Those, and for each pair at most one of HICO-DET's interactions that they lack."""
+    """Those with SigLIP's say, and for each pair at most one of HICO-DET's that they lack."""
 
     def __init__(self, model: InteractionModel, book: Phrasebook) -> None:
         super().__init__(model)
@@ -61,8 +61,10 @@ class Wider(Lexis):
         self.terms = own._replace(verbs=verbs, possible=possible)
 
     def scores(self, candidates: Candidates) -> Floats:
-        scores = np.pad(candidates.scores, ((0, 0), (0, len(self.terms.verbs) - len(VERBS))))
-        if np.isin(candidates.object_labels, _LABELS[self._added]).any():
+        (rows, embeddings), labels = person_rows(candidates), candidates.object_labels
+        scores = self._book.deeds.revised(candidates.scores, embeddings[rows], labels)
+        scores = np.pad(scores, ((0, 0), (0, len(self.terms.verbs) - len(VERBS))))
+        if np.isin(labels, _LABELS[self._added]).any():
             added = hico_scores(candidates, self._book) * self._added
             rows = np.flatnonzero(added.any(1))
             scores[rows, self._columns[added[rows].argmax(1)]] = added[rows].max(1)

@@ -37,9 +37,12 @@ def lesson_inputs(rows: Inputs, taught: Taught, book: Phrasebook) -> Inputs:
     """The inputs of `Lesson.forward`."""
     likeness = (SCALE * rows["embeddings"] @ taught.vectors.T)[rows["people"]]
     priors = book.weighed(rows["cues"], likeness)
+    built_in = book.deeds.revised(
+        rows["scores"], rows["embeddings"][rows["people"]], rows["labels"]
+    )
     for column, (verb, phrase) in enumerate(taught.phrases.items()):
         if verb in VERBS:
-            scores = rows["scores"][:, VERBS.index(verb)].clip(LOWEST_PRIOR, 1 - LOWEST_PRIOR)
+            scores = built_in[:, VERBS.index(verb)].clip(LOWEST_PRIOR, 1 - LOWEST_PRIOR)
             priors[:, column] = np.log(scores / (1 - scores))
         elif (named := named_objects(phrase)) and not taught.possible[:NULL, column].any():
             priors[:, column] += NAMED_OBJECT_WEIGHT * (_best_links(rows, named) - 0.5)

@@ -1,6 +1,7 @@
 """A third of COCO's captioned photos give rivals and weights. The rest judge HICO-DET's verbs."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ from whodoes import hico
 from whodoes.boxes import Floats
 from whodoes.detect.pipeline import Candidates
 from whodoes.detector import Detector
-from whodoes.phrases.book import CUES, Phrasebook, PhraseDescription, cues, likeness_to
+from whodoes.phrases.book import CUES, Phrasebook, PhraseDescription, cues, likeness_to, person_rows
+from whodoes.phrases.deeds import deed_vectors
 from whodoes.phrases.lexis import hico_scores
 from whodoes.phrases.vectors import phrase_vectors
 from whodoes.phrases.wording import named_objects
@@ -50,7 +52,9 @@ def train_phrasebook(captions: Path, out: Path) -> None:
         likeness=likeness,
         cues=dict(zip(CUES, weights, strict=True)),
     )
-    counts = _judge(_seen(detector, judging, asking=False), Phrasebook(about, rivals))
+    plain = [(one, replace(own, views=())) for one, own in _seen(detector, judging, asking=False)]
+    usual = _usual([own for _, own in plain], deed_vectors(rivals.astype(np.float32)))
+    counts = _judge(plain, Phrasebook(about, rivals, usual))
     possible = detector.model.lexicon.possible
     for one, (said, confirmed) in zip(hico.ALL, counts.tolist(), strict=True):
         same = one.vcoco_verb
@@ -61,7 +65,7 @@ def train_phrasebook(captions: Path, out: Path) -> None:
             about.wider += (one,)
             about.scores |= {f"{one.verb} {one.object}: said": said}
             about.scores |= {f"{one.verb} {one.object}: confirmed": confirmed}
-    write_model(out, about, {"rivals": rivals}, {})
+    write_model(out, about, {"rivals": rivals, "usual": usual}, {})
 
 
 def _seen(
@@ -128,7 +132,25 @@ def _fit(
     return [round(one, 4) for one in fitted.tolist()]
 
 
-def _judge(seen: Iterator[tuple[Captioned, Candidates]], book: Phrasebook) -> np.ndarray:
+def _usual(seen: Sequence[Candidates], deeds: Floats) -> Floats:
+    """The mean fit of people to each verb, weighed by GTNet's scores, for each kind of object.
+
+    The mean over all objects counts as one more pair, and stands in for a rare or unknown one.
+    """
+    totals, weights = np.zeros((2, NULL + 1, len(VERBS)))
+    for candidates in seen:
+        rows, embeddings = person_rows(candidates)
+        np.add.at(
+            totals, candidates.object_labels, candidates.scores * (embeddings @ deeds.T)[rows]
+        )
+        np.add.at(weights, candidates.object_labels, candidates.scores)
+    totals, weights = totals[:NULL], weights[:NULL]
+    return np.asarray(
+        (totals + totals.sum(0) / weights.sum(0).clip(1e-6)) / (weights + 1), np.float16
+    )
+
+
+def _judge(seen: Sequence[tuple[Captioned, Candidates]], book: Phrasebook) -> np.ndarray:
     """For each class: the photos in which it is said, and those whose captions confirm it."""
     counts = np.zeros((len(hico.ALL), 2), int)
     for photo, candidates in seen:
