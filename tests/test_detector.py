@@ -137,3 +137,15 @@ def test_real_photos_score_well(shared, write_lines, model):
     scenes = whodoes.Detector(model, min_score=0).many(labels.parent / row["image"] for row in rows)
     predictions = write_lines("p.jsonl", [scene.to_record() for scene in scenes])
     assert evaluate_photos(write_lines("l.jsonl", rows), predictions).report["map"] > 45
+
+
+def test_detail_changes_what_is_seen_and_is_cached_apart(whodoes_command, portrait_path):
+    def boxes(*words):
+        return whodoes_command("detect", portrait_path, "--model", "fast", *words).records[0][
+            "boxes"
+        ]
+
+    usual = boxes("--cache", "seen")
+    assert boxes("--cache", "seen", "--detail", 0.1) == boxes("--detail", 0.1) != usual
+    for words in (["--detail", 300_000], ["--detail", 0.5, "--detector", "mine"]):
+        assert whodoes_command("detect", portrait_path, *words).status == 2

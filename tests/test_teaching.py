@@ -189,8 +189,8 @@ def test_exported_files_run_as_their_readme_says(whodoes_command, folder, portra
         "bins": coverage(bins.reshape(-1, 4) / size, 14, 14).reshape(3, 4, 196),
         "embeddings": embeddings * np.float32([[0], [1], [1]]),
     }
-    odds = np.exp(
-        run("gtnet", verbs=tables["verbs"], **{k: v[None] for k, v in inputs.items()})[0, 0]
+    odds, with_tie = np.exp(
+        run("gtnet", verbs=tables["verbs"], **{k: v[None] for k, v in inputs.items()})[0]
     )
     slope, offset = about["calibration"]["without_object"]
     scores = dict(
@@ -199,3 +199,12 @@ def test_exported_files_run_as_their_readme_says(whodoes_command, folder, portra
     scene = whodoes.Detector(min_score=0)(portrait, [PERSON, tie])
     expected = {link.verb: link.score for link in scene.interactions if not link.object}
     assert scores == pytest.approx(expected, abs=0.03)
+
+    whole = run("siglip-pooling", tokens=cells, coverage=np.ones((1, 196), np.float32))[0]
+    look = (embeddings[1] + whole) / np.linalg.norm(embeddings[1] + whole)
+    slope, offset = about["calibration"]["with_object"]
+    offset += tables["deeds"] @ look - tables["usual"][27]
+    hold = about["verbs"].index("hold")
+    (held,) = (link.score for link in scene.interactions if link.verb == "hold" and link.object)
+    logit = slope * np.log(with_tie[hold] / (1 - with_tie[hold])) + offset[hold]
+    assert logit == pytest.approx(np.log(held / (1 - held)), abs=0.2)

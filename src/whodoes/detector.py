@@ -39,6 +39,9 @@ log = logging.getLogger(__name__)
 Job = TypeVar("Job")
 Done = TypeVar("Done")
 
+# In megapixels. DETR was trained on pictures of up to about one.
+LEAST_DETAIL, MOST_DETAIL = 0.1, 1
+
 
 @dataclass(frozen=True)
 class DetectedScene(Scene):
@@ -75,6 +78,7 @@ class Detector:
     With `ask`, the answer holds those phrases alone. `cache` is a folder of at most `cache_size`
     GB that keeps what the networks saw, so that another question of the same photos is quick.
     `detector` is a `transformers` object detector, by its hub name or folder, to use for DETR.
+    `detail` is the megapixels that DETR sees: more finds smaller things, and takes longer.
     """
 
     def __init__(
@@ -87,6 +91,7 @@ class Detector:
         cache: str | Path | None = None,
         cache_size: float = DEFAULT_CACHE_SIZE,
         detector: str | Path | None = None,
+        detail: float | None = None,
         threads: int | None = None,
         device: str = "cpu",
     ) -> None:
@@ -94,6 +99,17 @@ class Detector:
         self.model = (
             copy.copy(model) if isinstance(model, InteractionModel) else InteractionModel(model)
         )
+        if detail is not None:
+            if detector:
+                raise UsageError("another detector chooses its own detail. Leave out the detail.")
+            if not LEAST_DETAIL <= detail <= MOST_DETAIL:
+                raise UsageError(
+                    f"the detail must be from {LEAST_DETAIL} to {MOST_DETAIL} megapixels, "
+                    f"not {detail}."
+                )
+            # As part of the description, it also tells cached and resumed results apart.
+            pixels = {"detector_pixels": round(detail * 1e6)}
+            self.model.description = self.model.description.model_copy(update=pixels)
         finder = None
         if detector:
             check_detector_fits(self.model.description.backbone)

@@ -128,6 +128,7 @@ def shaping(settings: Mapping[str, Any], detector: "Detector", device: str) -> d
     about = hashlib.sha256(detector.model.description.model_dump_json().encode()).hexdigest()
     return {
         "--model": detector.model.name,
+        "--detail": detector.model.description.detector_pixels / 1e6,
         "a model.json of hash": about[:12],
         "--device": device.partition(":")[0],
         **{

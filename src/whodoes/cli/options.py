@@ -38,6 +38,8 @@ class Questions:
         The most that the cache holds, in GB.
     detector
         A transformers object detector to use for DETR: a hub name or a folder.
+    detail
+        The megapixels that DETR sees. 0.5 finds more small things than the default's 0.3.
     """
 
     ask: Words = field(default_factory=list)
@@ -46,11 +48,12 @@ class Questions:
     cache: Path | None = None
     cache_size: float = DEFAULT_CACHE_SIZE
     detector: str | None = None
+    detail: float | None = None
 
     def settings(self) -> dict[str, Any]:
         """As `Detector` takes them."""
         from whodoes.phrases.wording import read_phrases
 
         phrases = [*self.ask, *(read_phrases(self.ask_file) if self.ask_file else ())]
-        passed_on = "vocabulary", "cache", "cache_size", "detector"
+        passed_on = "vocabulary", "cache", "cache_size", "detector", "detail"
         return {"ask": phrases or None} | {name: getattr(self, name) for name in passed_on}

@@ -35,6 +35,7 @@ from whodoes.track import model as tracker
 from whodoes.training.interactions import save as gtnet_files
 from whodoes.training.lessons import save as lesson_files
 from whodoes.training.tracker import save as hart_files
+from whodoes.vocabulary import VERBS
 
 log = logging.getLogger(__name__)
 
@@ -126,6 +127,9 @@ def _tables(folder: ModelFolder) -> dict[str, NDArray[Any]]:
     model = interactions.InteractionModel(folder.path)
     lexicon = model.lexicon
     tables = {"words": lexicon.words, "verbs": lexicon.verbs, "possible": lexicon.possible}
+    if model.reads_words and model.description.verbs == VERBS:
+        deeds = load_phrasebook().deeds
+        tables |= {"deeds": deeds.vectors, "usual": deeds.usual.astype(np.float32)}
     if taught := model.taught:
         book = load_phrasebook()
         weights = np.array([book.description.likeness, *book.description.cues.values()], np.float32)
