@@ -9,7 +9,8 @@ from whodoes import boxes as geometry
 from whodoes.boxes import Floats
 
 PADDING = 3
-PLACES_ACROSS = 40
+# The places that are tried around the best one, as shares of the picture's shorter side.
+_SPREAD = np.linspace(-1, 1, 40) * 0.6
 
 
 class Captions:
@@ -49,25 +50,23 @@ class Captions:
                 self._pen.text((place[0] + PADDING, top), line, "black", self._font)
 
     def _best_place(self, size: Floats, box: Floats) -> Floats:
-        room = (self._frame - size).clip(0)
-        liked = np.array([box[0], box[1] - size[1]])
-        across, down = (
-            np.concatenate(
-                [
-                    [liked[axis], box[axis], box[axis + 2], box[axis + 2] - size[axis]],
-                    [box[axis] - size[axis]],
-                    liked[axis] + np.linspace(-1, 1, PLACES_ACROSS) * 0.6 * self._frame.min(),
-                ]
-            ).clip(0, room[axis])
-            for axis in (0, 1)
-        )
-        corners = np.stack(np.meshgrid(across, down), 2).reshape(-1, 2)
-        places = np.concatenate([corners, corners + size], 1)
-        gaps = np.maximum(box[:2] - places[:, 2:], places[:, :2] - box[2:]).clip(0).sum(1)
-        cost = (3 * gaps + 0.3 * np.abs(corners - liked).sum(1)) / self._frame.min()
-        for boxes, weight in ((self._taken, 50), (self._busy, 0.5)):
-            cost += weight * geometry.intersections(places[:, None], boxes).sum(1) / size.prod()
-        return np.asarray(places[cost.argmin()])
+        """Of a grid of places. Each cost is a sum or a product of one across and one down."""
+        others, shorter = np.vstack([self._taken, self._busy]), self._frame.min()
+        low, high, size = box[:2, None], box[2:, None], size[:, None]
+        liked = low - size * [[0], [1]]
+        starts = np.hstack([liked, low, high, high - size, low - size, liked + _SPREAD * shorter])
+        starts = starts.clip(0, (self._frame[:, None] - size).clip(0))
+        ends = starts + size
+        gaps = np.maximum(low - ends, starts - high).clip(0)
+        across, down = (3 * gaps + 0.3 * np.abs(starts - liked)) / shorter
+        wide, tall = (
+            np.minimum(ends[..., None], others.T[2:, None])
+            - np.maximum(starts[..., None], others.T[:2, None])
+        ).clip(0)
+        weights = np.repeat([50, 0.5], [len(self._taken), len(self._busy)]) / size.prod()
+        cost = down[:, None] + across + tall * weights @ wide.T
+        row, column = divmod(int(cost.argmin()), len(cost))
+        return np.array([starts[0, column], starts[1, row], ends[0, column], ends[1, row]])
 
 
 def line_height(font: ImageFont.FreeTypeFont) -> int:

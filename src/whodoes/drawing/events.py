@@ -22,7 +22,8 @@ THUMBNAIL = np.array([256, 192])
 def draw_events(
     picture: Image.Image, positions: Sequence[Position], events: Iterable[Event]
 ) -> Image.Image:
-    drawing = canvas(picture)
+    """It may draw on `picture` itself: copying a frame costs more than drawing on it."""
+    drawing = canvas(picture, copy=False)
     pen, unit = ImageDraw.Draw(drawing), max(drawing.size) / 640
     scale = np.tile(np.divide(drawing.size, picture.size), 2)
     boxes = {

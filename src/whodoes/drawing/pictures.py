@@ -43,10 +43,12 @@ def font(size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(matplotlib_file("fonts/ttf/DejaVuSans.ttf"), size)
 
 
-def canvas(picture: Image.Image) -> Image.Image:
-    """A copy that is large enough to write on, and small enough for a JPEG."""
+def canvas(picture: Image.Image, copy: bool = True) -> Image.Image:
+    """Large enough to write on, and small enough for a JPEG."""
     longer = max(picture.size)
     scale = min(max(longer, MIN_LONGER_SIDE), MAX_LONGER_SIDE) / longer
+    if scale == 1 and not copy:
+        return picture
     width, height = (max(1, round(side * scale)) for side in picture.size)
     return picture.resize((width, height), Image.Resampling.BICUBIC)
 

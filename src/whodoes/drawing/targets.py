@@ -18,7 +18,7 @@ INSET_SHARE = 0.2
 
 
 def draw_targets(pixels: Pixels, targets: Sequence[Target], insets: bool) -> Image.Image:
-    drawing = canvas(Image.fromarray(pixels))
+    drawing = canvas(Image.fromarray(pixels), copy=False)
     pen, unit = ImageDraw.Draw(drawing), max(drawing.size) / 640
     scale = np.tile(np.divide(drawing.size, pixels.shape[1::-1]), 2)
     boxes = np.array([target.sighting.box for target in targets]) * scale

@@ -60,10 +60,16 @@ class Frame:
     duration: float = 1 / DEFAULT_FPS
     # False for a picture in a folder, which may yet be unreadable or of another size.
     decoded: bool = True
+    # Gives the pixels of a large decoded frame at about that longer side.
+    shrink: Callable[[int], Pixels] | None = None
 
     @cached_property
     def pixels(self) -> Pixels:
         return self.convert()
+
+    def overview(self, side: int) -> Pixels:
+        """The picture, for work that needs no more than that longer side. It may be larger."""
+        return self.shrink(side) if self.shrink else self.convert()
 
 
 def read_frames(
@@ -199,7 +205,8 @@ def decoded_frames(
             due = time + step if stamp is None else stamp - origin
             time = due if due > time else time + 2 * TIME_TOLERANCE
             lasts = float(frame.duration * frame.time_base) if frame.time_base else step
-            yield Frame(count, round(time, 6), upright.converter(frame), lasts or step)
+            convert = upright.converter(frame)
+            yield Frame(count, round(time, 6), convert, lasts or step, shrink=convert)
             count += 1
     except av.FFmpegError as error:
         problem = str(error.strerror).lower()
@@ -247,14 +254,24 @@ class _Upright:
 
     def __init__(self, pixel_aspect: float) -> None:
         self._aspect = pixel_aspect
-        self._scaler = VideoReformatter()
+        # Each keeps the tables of its last conversion.
+        self._scaler, self._shrinker = VideoReformatter(), VideoReformatter()
         self._shape: tuple[int, int, int] | None = None
 
-    def converter(self, frame: av.VideoFrame) -> Callable[[], Pixels]:
+    def converter(self, frame: av.VideoFrame) -> "partial[Pixels]":
         turns = round(frame.rotation / 90)
         self._shape = self._shape or (round(frame.width * self._aspect), frame.height, turns)
         return partial(self._convert, frame, *self._shape)
 
-    def _convert(self, frame: av.VideoFrame, width: int, height: int, turns: int) -> Pixels:
-        pixels = self._scaler.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
-        return np.asarray(np.rot90(pixels, turns), np.uint8)
+    def _convert(
+        self, frame: av.VideoFrame, width: int, height: int, turns: int, side: float = math.inf
+    ) -> Pixels:
+        """Scaling down to `side` is quicker than converting it all, from under half the size."""
+        if (scale := side / max(width, height)) < 0.5:
+            width, height = (max(1, round(length * scale)) for length in (width, height))
+            rgb = self._shrinker.reformat(
+                frame, width, height, "rgb24", interpolation="AREA", threads=1
+            )
+        else:
+            rgb = self._scaler.reformat(frame, width, height, "rgb24", threads=1)
+        return np.asarray(np.rot90(rgb.to_ndarray(), turns), np.uint8)

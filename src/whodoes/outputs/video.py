@@ -18,9 +18,11 @@ from whodoes.outputs.sound import Sound
 
 SIGNATURE = "Written by whodoes"
 TICK = Fraction(1, 90000)
+# With a short look ahead, this preset gives the next slower one's size and quality.
+_H264 = {"preset": "superfast", "mbtree": "1", "rc-lookahead": "10", "crf": "21", "bf": "0"}
 # For each suffix: the codec, its options and the container's.
 ENCODINGS: dict[str, tuple[str, dict[str, str], dict[str, str]]] = {
-    ".mp4": ("libx264", {"preset": "veryfast", "crf": "21", "bf": "0"}, {"movflags": "+faststart"}),
+    ".mp4": ("libx264", _H264, {"movflags": "+faststart"}),
     ".webm": ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "8", "crf": "30", "b": "0"}, {}),
 }
 SOUND_CODECS = {".mp4": "aac", ".webm": "libopus"}
@@ -38,6 +40,13 @@ def is_written(path: Path) -> bool:
     with suppress(InputError), open_video(path) as container:
         return SIGNATURE in container.metadata.values()
     return False
+
+
+def _as_array(picture: Image.Image | Pixels) -> Pixels:
+    """Pillow holds four bytes a pixel, which also convert faster than three."""
+    if isinstance(picture, np.ndarray):
+        return picture
+    return np.frombuffer(picture.tobytes("raw", "RGBX"), np.uint8).reshape(-1, picture.width, 4)
 
 
 class VideoWriter:
@@ -66,7 +75,7 @@ class VideoWriter:
         self._durations: dict[int | None, int] = {}
 
     def write(self, picture: Image.Image | Pixels, time: float, duration: float) -> None:
-        pixels = np.asarray(picture)
+        pixels = _as_array(picture)
         # 4:2:0 colour, which browsers need, has even sides.
         if any(odd := [side % 2 for side in pixels.shape[:2]]):
             pixels = np.pad(pixels, ((0, odd[0]), (0, odd[1]), (0, 0)), "edge")
@@ -82,7 +91,9 @@ class VideoWriter:
                 self._sound = Sound(self._sound_source, time, self._container, self._sound_codec)
         codec = self._stream.codec_context
         frame = self._scaler.reformat(
-            av.VideoFrame.from_ndarray(pixels, "rgb24"),
+            av.VideoFrame.from_numpy_buffer(
+                np.ascontiguousarray(pixels), "rgba" if pixels.shape[2] == 4 else "rgb24"
+            ),
             *(codec.width, codec.height, "yuv420p"),
             dst_colorspace=Colorspace.ITU709,
             threads=1,

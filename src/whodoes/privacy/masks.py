@@ -10,7 +10,7 @@ from PIL import Image
 from whodoes import boxes as geometry
 from whodoes.boxes import Corners, Floats
 from whodoes.detect.proposals import BoxFinder
-from whodoes.detect.zoom import lenses
+from whodoes.detect.zoom import Lens, lenses
 from whodoes.hico import NO_INTERACTION
 from whodoes.media.photo import Photo
 from whodoes.runtime.lazy import Lazy
@@ -38,13 +38,16 @@ class PeopleFinder:
         self._finder = Lazy(lambda: BoxFinder(DETECTOR_PIXELS, own))
 
     def __call__(self, picture: Image.Image) -> Floats:
+        return np.concatenate([self.through(picture, lens) for lens in search_lenses(picture)])
+
+    def through(self, picture: Image.Image, lens: Lens) -> Floats:
         photo = Photo(picture, *picture.size)
-        return np.concatenate(
-            [
-                self._finder().possible_people(photo, lens.box, lens.pixels, MIN_SCORE)
-                for lens in lenses(photo.frame, [photo.frame], DETECTOR_PIXELS, SCALE)
-            ]
-        )
+        return self._finder().possible_people(photo, lens.box, lens.pixels, MIN_SCORE)
+
+
+def search_lenses(picture: Image.Image) -> list[Lens]:
+    frame = Photo(picture, *picture.size).frame
+    return lenses(frame, [frame], DETECTOR_PIXELS, SCALE)
 
 
 def is_subject(verb: str, has_object: bool, chosen: bool) -> bool:

@@ -14,6 +14,7 @@ from whodoes.detect.detector import MAX_WORKERS
 from whodoes.event import Event, Position
 from whodoes.media.video import Frame
 from whodoes.privacy.masks import Blur, PeopleFinder, bystanders, is_subject, masked
+from whodoes.privacy.stillness import Part, Stillness
 from whodoes.runtime.network import Hardware
 from whodoes.runtime.parallel import ordered_map
 
@@ -26,6 +27,7 @@ class _Job(NamedTuple):
     picture: Image.Image
     mark: str
     known: list[Position]
+    parts: list[Part]
 
 
 class Veil:
@@ -43,6 +45,7 @@ class Veil:
         self, video: int | None, frames: Iterable[Frame]
     ) -> Iterator[tuple[Frame, Image.Image, Floats]]:
         """Each frame with its picture and the boxes that may be people. None is a live video."""
+        stillness = Stillness(LINGER + 1)
 
         def jobs() -> Iterator[_Job]:
             for frame in frames:
@@ -51,13 +54,18 @@ class Veil:
                 mark = str(zlib.crc32(pixels.data))
                 known = [] if video is None else self._found.at(video, frame.time)
                 own = [one for one in known if one.label == mark]
-                yield _Job(frame, Image.fromarray(pixels), mark, own)
+                picture = Image.fromarray(pixels)
+                yield _Job(frame, picture, mark, own, [] if own else stillness.parts(picture))
 
-        def work(job: _Job) -> tuple[_Job, Floats]:
-            boxes = np.reshape([one.box for one in job.known if one.visible], (-1, 4))
-            return job, boxes if job.known else self._finder(job.picture)
+        def work(job: _Job) -> _Job:
+            for part in job.parts:
+                if part.due:
+                    part.searches[-1].set_result(self._finder.through(job.picture, part.lens))
+            return job
 
-        for (frame, picture, mark, known), boxes in ordered_map(work, jobs(), self._workers):
+        for frame, picture, mark, known, parts in ordered_map(work, jobs(), self._workers):
+            boxes = np.reshape([one.box for one in known if one.visible], (-1, 4))
+            boxes = np.concatenate([boxes, *(part.boxes() for part in parts)])
             if not known and video is not None:
                 # The empty first box records that the frame was searched.
                 rows = [((0, 0, 0, 0), False), *((tuple(box), True) for box in boxes.tolist())]

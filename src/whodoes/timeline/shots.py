@@ -16,6 +16,8 @@ CUT_NOVELTY, CUT_RISE = 0.6, 0.3
 SAME_SHOT_NOVELTY = 0.3
 # A picture that is back within this many seconds was only covered, or lit by a flash.
 BLINK = 0.6
+# In pixels: more than a thumbnail samples.
+OVERVIEW_SIDE = 960
 
 
 @dataclass(eq=False)
@@ -44,9 +46,10 @@ class Moment:
 
     @cached_property
     def _thumbnails(self) -> tuple[Floats, Floats]:
+        if not self.gaze.zones:
+            return (whole := change.thumbnail(self.frame.overview(OVERVIEW_SIDE))), whole
         pixels = self.frame.convert()
-        watched = self.gaze.thumbnail(pixels)
-        return watched, change.thumbnail(pixels) if self.gaze.zones else watched
+        return self.gaze.thumbnail(pixels), change.thumbnail(pixels)
 
     def novelty(self, before: "Moment") -> float:
         """Of the whole frame."""

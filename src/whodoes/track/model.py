@@ -36,6 +36,8 @@ class Habits(BaseModel):
     glances: int = 5
     glance_logit: float = 1.4
     glance_reach: float = 0.45
+    # Every other glance is spared, if the target's pixels correlate this well with the last one's.
+    slide_likeness: float = 0.85
     # How far the velocity and the usual peak follow each frame, and the velocity that is kept.
     velocity_rate: float = 0.15
     peak_rate: float = 0.05

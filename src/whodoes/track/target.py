@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from whodoes import boxes as geometry
-from whodoes.boxes import Corners, Floats
+from whodoes.boxes import Corners, Floats, Pixels
 from whodoes.errors import InputError
 from whodoes.media.photo import PhotoSource
 from whodoes.runtime.network import sigmoid
 from whodoes.track.crops import padded
 from whodoes.track.model import Habits
+from whodoes.track.patch import Patch
 
 if TYPE_CHECKING:
     from whodoes.track.tracker import Tracker
@@ -82,6 +83,8 @@ class Target:
     frames_learned: int = 1
     frames_lost: int = 0
     glances_left: int = 0
+    # Of the last frame, if the network saw it and a glance is due.
+    patch: Patch | None = None
     usual_peak: float = 0
     # In pixels a frame.
     velocity: Floats = field(default_factory=lambda: np.zeros(2))
@@ -99,6 +102,20 @@ class Target:
             centre.clip(0, self.frame_size), geometry.sizes(self.attention)
         )
         self.glances_left = int(self.sighting.visible and self.habits.glances > 0)
+        self.patch = None
+
+    def slide(self, frame: Pixels) -> bool:
+        """End a frame without the network, if the target has only moved a little."""
+        expected, floor = geometry.centres(self.attention), self.habits.slide_likeness
+        if self.patch is None or (centre := self.patch.find(frame, expected, floor)) is None:
+            return False
+        self.patch, self.glances_left = None, self.glances_left - 1
+        box, attention = (
+            geometry.around(centre, geometry.sizes(one)) for one in (self.box, self.attention)
+        )
+        self._move(box, attention, visible=True)
+        self._report(self.sighting.score)
+        return True
 
     def rates(self) -> tuple[float, float]:
         """Of the filters and the recent template. Early frames count as much as the first."""
@@ -115,12 +132,17 @@ class Target:
         self.state = estimate.state
         self.frames_learned += 1
 
-    def accept(self, estimate: Estimate, logit: float) -> None:
-        """End a frame: report the estimate as far as it is believed, and aim the attention."""
+    def accept(self, frame: Pixels, estimate: Estimate, logit: float) -> None:
+        """End a frame: follow the estimate as far as it is believed."""
         score = round(float(sigmoid(np.array(logit))), 4)
-        box, visible = self.sighting.box, score >= 0.5
         if logit >= self.habits.follow_logit:
-            self._move(estimate, visible)
+            self._move(estimate.box, estimate.attention, visible=score >= 0.5)
+        self._report(score)
+        self.patch = Patch(frame, self.box) if self.glances_left else None
+
+    def _report(self, score: float) -> None:
+        """And aim the attention at the next frame."""
+        box, visible = self.sighting.box, score >= 0.5
         if visible:
             own = geometry.around(
                 geometry.centres(self.box), geometry.sizes(self.box) / self.padding
@@ -133,20 +155,20 @@ class Target:
         self.attention = geometry.around(ahead, geometry.sizes(self.attention))
         self.velocity *= self.habits.momentum
 
-    def _move(self, estimate: Estimate, visible: bool) -> None:
+    def _move(self, box: Floats, attention: Floats, visible: bool) -> None:
         """The centre stays in the frame, and the size within the frame's."""
-        habits, centre = self.habits, geometry.centres(estimate.box).clip(0, self.frame_size)
+        habits, centre = self.habits, geometry.centres(box).clip(0, self.frame_size)
         if visible and self.sighting.visible:
             step = centre - geometry.centres(self.box)
             self.velocity += habits.velocity_rate * (step - self.velocity)
-        old, wanted = geometry.sizes(self.box), geometry.sizes(estimate.box)
+        old, wanted = geometry.sizes(self.box), geometry.sizes(box)
         growth = np.log(wanted / old) * visible
         zoom = growth.sum() / 2
         size = old * np.exp(habits.size_rate * zoom + habits.shape_rate * (growth - zoom))
         size = size.clip(SMALLEST_SIDE, self.frame_size * self.padding)
         self.box = geometry.around(centre, size)
-        span = geometry.sizes(estimate.attention) * size / wanted
-        self.attention = geometry.around(geometry.centres(estimate.attention), span)
+        span = geometry.sizes(attention) * size / wanted
+        self.attention = geometry.around(geometry.centres(attention), span)
 
 
 def padded_box(box: Floats) -> Floats:

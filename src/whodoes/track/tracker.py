@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +13,17 @@ from whodoes.boxes import Floats, Pixels
 from whodoes.errors import InputError
 from whodoes.media.photo import PhotoSource, read_pixels
 from whodoes.media.video import Frame, read_frames
+from whodoes.runtime.lazy import Lazy
 from whodoes.runtime.network import Hardware
-from whodoes.runtime.parallel import prefetched
+from whodoes.runtime.parallel import ordered_map, prefetched
 from whodoes.track.model import TrackerModel
 from whodoes.track.sweep import best_place, windows
 from whodoes.track.target import Estimate, Sighting, Target, checked_box, padded_box
 
 # More glimpses at once than this would fall out of the processor's cache.
 BATCH = 4
+# Batches run side by side. More threads than this would only wait for the interpreter's lock.
+MAX_WORKERS = 6
 # A glimpse with fewer grey levels than this shows nothing, however well it matches.
 MIN_CONTRAST = 2
 BLANK_LOGIT = -10
@@ -38,6 +42,8 @@ class Tracker:
         self._model = TrackerModel(model, self._hardware)
         self._habits = self._model.description.habits
         self._context = self._model.description.network.context
+        self._workers = 1 if self._hardware.on_gpu else min(self._hardware.cores, MAX_WORKERS)
+        self._on_one_core: Lazy[Tracker] = Lazy(lambda: Tracker(model, threads=1))
 
     def start(self, frame: PhotoSource, box: Sequence[float] | Floats) -> Target:
         """`frame` is an RGB array, a PIL image or a path, and `box` is (x1, y1, x2, y2)."""
@@ -70,16 +76,13 @@ class Tracker:
                     frame if isinstance(frame, str | os.PathLike) else "the frame",
                     f"it is {width}x{height}, and the first was {first}. Give frames of one size.",
                 )
-        settled = set()
-        easy = [target for target in targets if target.glances_left]
-        for target, estimate in self._estimates(pixels, easy, glance=True):
-            if estimate.logit >= self._habits.glance_logit and target.foresaw(estimate):
-                target.glances_left -= 1
-                target.accept(estimate, estimate.logit)
-                settled.add(target)
-        doubtful = [target for target in targets if target not in settled]
-        for target, estimate in self._estimates(pixels, doubtful):
-            self._decide(pixels, target, estimate, sweep)
+        groups = [targets[at : at + BATCH] for at in range(0, len(targets), BATCH)]
+        if len(groups) > 1 and self._workers > 1:
+            work = partial(self._on_one_core()._advance, pixels, sweep)
+            list(ordered_map(work, groups, self._workers))
+        else:
+            for group in groups:
+                self._advance(pixels, sweep, group)
         return [target.sighting for target in targets]
 
     def frames(
@@ -106,6 +109,19 @@ class Tracker:
                 self.update(targets, frame.pixels)
             yield frame, targets
 
+    def _advance(self, pixels: Pixels, sweep: bool, targets: Sequence[Target]) -> None:
+        """Cheapest first: a slide, a glance, and then a full glimpse."""
+        settled = {target for target in targets if target.slide(pixels)}
+        easy = [target for target in targets if target.glances_left and target not in settled]
+        for target, estimate in self._estimates(pixels, easy, glance=True):
+            if estimate.logit >= self._habits.glance_logit and target.foresaw(estimate):
+                target.glances_left -= 1
+                target.accept(pixels, estimate, estimate.logit)
+                settled.add(target)
+        doubtful = [target for target in targets if target not in settled]
+        for target, estimate in self._estimates(pixels, doubtful):
+            self._decide(pixels, target, estimate, sweep)
+
     def _estimates(
         self,
         pixels: Pixels,
@@ -114,18 +130,18 @@ class Tracker:
         at: Floats | None = None,
     ) -> Iterator[tuple[Target, Estimate]]:
         """Through each target's own attention, unless `at` gives another."""
-        habits = self._habits
-        for start in range(0, len(targets), BATCH):
-            batch = targets[start : start + BATCH]
-            attention = np.array([one.attention if at is None else at for one in batch])
-            rates = None if glance else np.array([one.rates() for one in batch])
-            found = self._model.step(pixels, attention, [one.state for one in batch], rates)
-            logits = habits.logits(found.presence, found.peaks - [one.usual_peak for one in batch])
-            logits[np.ptp(found.glimpses, (1, 2, 3)) < MIN_CONTRAST] = BLANK_LOGIT
-            rest = found.peaks, found.states, found.glimpses, found.masks
-            yield from zip(
-                batch, map(Estimate, found.boxes, found.attention, logits, *rest), strict=True
-            )
+        if not targets:
+            return
+        attention = np.array([one.attention if at is None else at for one in targets])
+        rates = None if glance else np.array([one.rates() for one in targets])
+        found = self._model.step(pixels, attention, [one.state for one in targets], rates)
+        falls = found.peaks - [one.usual_peak for one in targets]
+        logits = self._habits.logits(found.presence, falls)
+        logits[np.ptp(found.glimpses, (1, 2, 3)) < MIN_CONTRAST] = BLANK_LOGIT
+        rest = found.peaks, found.states, found.glimpses, found.masks
+        yield from zip(
+            targets, map(Estimate, found.boxes, found.attention, logits, *rest), strict=True
+        )
 
     def _decide(self, pixels: Pixels, target: Target, estimate: Estimate, sweep: bool) -> None:
         habits = self._habits
@@ -139,7 +155,7 @@ class Tracker:
         if logit >= habits.learn_logit:
             target.learn(estimate)
         target.glimpse, target.mask = estimate.glimpse, estimate.mask
-        target.accept(estimate, logit)
+        target.accept(pixels, estimate, logit)
 
     def _search(self, pixels: Pixels, target: Target) -> Estimate | None:
         """A close look at the best place in the sweep's next window, if it holds any promise."""
