@@ -8,13 +8,16 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-from whodoes.boxes import Floats
+from whodoes.boxes import Floats, Indices
 
 # Seven bits: with eight, sums overflow on processors without VNNI and results differ by machine.
 WEIGHT_LEVELS = 63
 SMOOTHING = 0.45
-# A product whose loudest input channel is this far above the median gets a scale for each block.
+# A product whose loudest input channel is this far above the median cannot have one scale.
 OUTLIER_RATIO = 15
+# So many of its channels stay in float, if the rest are then within this ratio.
+LOUD_CHANNELS, QUIET_RATIO = 64, 5
+# Or else it gets a scale for each block.
 BLOCK = 128
 
 
@@ -32,10 +35,13 @@ def fill(
     for node in graph.node:
         if node.op_type == "Gemm" and node.input[1] in ranges:
             peaks = ranges[node.input[1]]
-            if peaks.max() > OUTLIER_RATIO * np.median(peaks) > 0:
-                rewriter.blockwise_product(node)
-            else:
+            loudest, usual = np.argsort(-peaks, kind="stable"), np.median(peaks)
+            if not peaks.max() > OUTLIER_RATIO * usual > 0:
                 rewriter.product(node, peaks)
+            elif peaks[loudest[LOUD_CHANNELS]] < QUIET_RATIO * usual:
+                rewriter.product(node, peaks, loudest[:LOUD_CHANNELS])
+            else:
+                rewriter.blockwise_product(node)
             continue
         if node.op_type == "Conv" and node.input[0] in ranges:
             rewriter.convolution_weights(node, _step(ranges[node.input[0]])[0])
@@ -101,19 +107,28 @@ class _Rewriter:
             )
             self.add("DequantizeLinear", stored, name, axis=0)
 
-    def product(self, node: onnx.NodeProto, peaks: Floats) -> None:
-        """SmoothQuant (Xiao et al.): loud input channels hand some range to the weights."""
+    def product(self, node: onnx.NodeProto, peaks: Floats, loud: Indices | None = None) -> None:
+        """SmoothQuant (Xiao et al.): input channels hand some of their range to the weights.
+
+        The `loud` ones go through a float product of their own.
+        """
         rows, name, bias = node.input
         weight = self.take(name)
         factors = peaks.clip(1e-3) ** SMOOTHING / np.abs(weight).max(0).clip(1e-3) ** (
             1 - SMOOTHING
         )
-        values, steps = _per_output(weight * factors)
-        (gain,) = self.store(name, gain=(1 / factors).astype(np.float32))
+        quiet = np.isin(np.arange(len(peaks)), [] if loud is None else loud, invert=True)
+        values, steps = _per_output(weight * factors * quiet)
+        (gain,) = self.store(name, gain=(quiet / factors).astype(np.float32))
         smooth = self.add("Mul", [rows, gain], f"{name}/input")
         stored = self.store(name, values=values.T, step=steps)
         inputs = [smooth, *stored, "", bias]
-        self.add("DynamicQuantizeMatMul", inputs, node.output[0], domain="com.microsoft")
+        output = node.output[0] if loud is None else f"{name}/quiet"
+        self.add("DynamicQuantizeMatMul", inputs, output, domain="com.microsoft")
+        if loud is not None:
+            channels, rest = self.store(name, channels=loud, rest=weight[:, loud].T)
+            chosen = self.add("Gather", [rows, channels], f"{name}/loud", axis=1)
+            self.add("Gemm", [chosen, rest, output], node.output[0])
 
     def blockwise_product(self, node: onnx.NodeProto) -> None:
         """Slower, but a huge activation flattens only the others in its own block."""
