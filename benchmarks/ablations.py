@@ -47,7 +47,8 @@ ALWAYS_SURE = {"calibration": [0, 0, 9], "glances": 0}
 # What changes in the habits, and in the weights.
 VARIANTS = {
     "whole": ({}, None),
-    "no glances": ({"glances": 0}, None),
+    "no slides": ({"slide_likeness": NEVER}, None),
+    "no glances (and no slides)": ({"glances": 0}, None),
     "no presence (and no glances)": (ALWAYS_SURE, None),
     "shuffled dorsal features (and no presence)": (ALWAYS_SURE, random_projections),
     "no box fitter": ({}, zero("fitter.box")),

@@ -7,7 +7,7 @@ Each function loads its input and the networks, and returns the call to time.
 
 import sys
 import time
-from itertools import islice
+from itertools import cycle, islice
 
 import numpy as np
 from PIL import Image
@@ -32,13 +32,18 @@ def read_frames(path):
 
 
 def update(path, *words):
-    """`UPDATES` of them, on a video's first frame. "lost" shows black, and "late" 3,000 first."""
-    tracker, frame = whodoes.Tracker(threads=1), next(whodoes.read_frames(path)).pixels
-    targets = [tracker.start(frame, word.split(",")) for word in words if "," in word]
-    shown = np.zeros_like(frame) if "lost" in words else frame
-    for _ in range(3000 * ("late" in words)):
-        tracker.update(targets, shown)
-    return lambda: [tracker.update(targets, shown) for _ in range(UPDATES)]
+    """`UPDATES` of them, to and fro in eight frames. "lost" shows black; "late" follows 3,000."""
+    tracker = whodoes.Tracker(threads=1)
+    frames = [frame.pixels for frame in islice(whodoes.read_frames(path), 8)]
+    targets = [tracker.start(frames[0], word.split(",")) for word in words if "," in word]
+    shown = cycle([np.zeros_like(frames[0])] if "lost" in words else frames[1:] + frames[-2::-1])
+
+    def follow(count):
+        for frame in islice(shown, count):
+            tracker.update(targets, frame)
+
+    follow(3000 * ("late" in words))
+    return lambda: follow(UPDATES)
 
 
 def stream(path):

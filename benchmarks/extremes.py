@@ -84,7 +84,7 @@ MAKERS = {
     "4k.mp4": partial(street, (3840, 2160)),
     "empty.mp4": empty_street,
     **{f"{name}.mkv": in_matroska for name in ("240p", "4k")},
-    **{f"{name}.jsonl": saved_events for name in ("240p", "4k", "empty", "crowd")},
+    **{f"{name}.jsonl": saved_events for name in ("240p", "4k")},
     **{f"photos-{count}.jsonl": partial(listed_photos, count) for count in (1, 10_000)},
     **{f"labels-{count}.jsonl": partial(records, count, False) for count in (1, 10_000)},
     **{f"results-{count}.jsonl": partial(records, count, True) for count in (1, 10_000)},

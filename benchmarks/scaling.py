@@ -39,10 +39,6 @@ PEOPLE = "an empty street, a crowd", "@empty.jpg", "@crowd.jpg"
 VIDEO = "240p, 4K", "@240p.mp4", "@4k.mp4"
 BUSY = "720p: empty, a crowd", "@empty.mp4", "@crowd.mp4"
 SAVED = VIDEO[0], *(f"@{name}.jsonl --tracks @{name}.tracks.jsonl" for name in ("240p", "4k"))
-SAVED_BUSY = (
-    BUSY[0],
-    *(f"@{name}.jsonl --tracks @{name}.tracks.jsonl" for name in ("empty", "crowd")),
-)
 WALKER, FIFTY = (" ".join(["@240p.mp4", *boxes(426, count, "{box}")]) for count in (1, 50))
 TARGET = VIDEO[0], WALKER, " ".join(["@4k.mp4", *boxes(3840, 1, "{box}")])
 TARGETS = "1 target, 50", WALKER, FIFTY
@@ -74,7 +70,7 @@ COMMANDS = [
     ("report --report out.html", SAVED),
     ("report --clips out --to 1", SAVED),
     ("report --draw out.mp4 --blur all --to 0.1", SAVED),
-    ("report --draw out.mp4 --blur all --to 1", SAVED_BUSY),
+    ("events --draw out.mp4 --blur all --to 1", BUSY),
 ]
 CALLS = [
     ("detector(array)", "detect", ARRAY),
