@@ -14,8 +14,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
-from functools import cached_property
 from pathlib import Path
 
 # Nothing heavy is imported here, because a child's peak memory starts from its parent's.
@@ -107,8 +105,8 @@ def run(*command):
 
 
 class Bench:
-    def __init__(self, data, inputs, stack):
-        self.data, self.inputs, self.stack = data.resolve(), inputs.resolve(), stack
+    def __init__(self, data, inputs):
+        self.data, self.inputs = data.resolve(), inputs.resolve()
 
     def words(self, text, box=""):
         """With each input made, and named by its path."""
@@ -126,20 +124,21 @@ class Bench:
         _, _, megabytes, printed = run(HERE / "calls.py", name, *self.words(text))
         return *map(float, printed.split()), megabytes
 
-    @cached_property
-    def served(self):
-        scratch = Path(self.stack.enter_context(tempfile.TemporaryDirectory()))
-        return self.stack.enter_context(serving(scratch))
-
     def request(self, route, text):
-        """From the upload to the answer, or to the end of the job."""
+        """On a server of its own, which holds no memory from the row before."""
         path, *corners = self.words(text)
-        client, process = self.served.client, Path(f"/proc/{self.served.process.pid}")
+        with tempfile.TemporaryDirectory() as scratch, serving(Path(scratch)) as served:
+            return self.answer(served, route, path, corners)
+
+    @staticmethod
+    def answer(served, route, path, corners):
+        """From the upload to the answer, or to the end of the job."""
+        client, process = served.client, Path(f"/proc/{served.process.pid}")
 
         def used():
             return sum(map(int, (process / "stat").read_text().split()[13:15])) / 100
 
-        (process / "clear_refs").write_text("5")  # Starts the peak again.
+        client.get("/api/health")
         start, before = time.perf_counter(), used()
         kind, _, action = route.partition("/ID/")
         answer = client.post(f"/api/{kind}", params={"name": path.name}, content=path.read_bytes())
@@ -170,11 +169,11 @@ def main():
     parser.add_argument("--only", default="")
     parser.add_argument("--keep", type=Path)
     options = parser.parse_args()
-    with ExitStack() as stack:
-        inputs = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    with tempfile.TemporaryDirectory() as scratch:
+        inputs = options.keep or Path(scratch)
         inputs.mkdir(exist_ok=True)
         print("| Job | Small, large | s | CPU s | MB | s | CPU s | MB |\n" + "|---" * 8 + "|")
-        for title, (compared, *sides), measure, job in Bench(options.data, inputs, stack).rows():
+        for title, (compared, *sides), measure, job in Bench(options.data, inputs).rows():
             if re.search(options.only, f"{title} | {compared}"):
                 costs = ("{:.2f} | {:.2f} | {:.0f}".format(*measure(job, one)) for one in sides)
                 print(f"| {' | '.join([title, compared, *costs])} |", flush=True)
