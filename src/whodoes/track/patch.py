@@ -1,7 +1,9 @@
 """A target's own pixels, which find it again for a frame or two at a fraction of HART's cost."""
 
+import math
+
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 
 from whodoes import boxes as geometry
 from whodoes.boxes import Floats, Pixels
@@ -10,17 +12,18 @@ from whodoes.boxes import Floats, Pixels
 CELLS, REACH = 20, 3
 # In grey levels, as a standard deviation: a plainer patch matches anywhere.
 MIN_CONTRAST = 4
+_MEAN = np.full(6, 1 / 12, np.float32)
 
 
 class Patch:
     """The greys in a box, on a grid of whole pixels."""
 
     def __init__(self, frame: Pixels, box: Floats) -> None:
-        size, centre = geometry.sizes(box), geometry.centres(box)
-        self._steps = np.ceil(size / CELLS).astype(int)
-        self._counts = np.ceil(size / self._steps).astype(int)
-        self._offset = centre - np.floor(centre)
-        greys = self._greys(frame, np.floor(centre), 0).ravel()
+        size, centre = geometry.sizes(box).tolist(), geometry.centres(box)
+        self._steps = [math.ceil(side / CELLS) for side in size]
+        self._counts = [math.ceil(side / math.ceil(side / CELLS)) for side in size]
+        self._offset = centre - (middle := np.floor(centre))
+        greys = self._greys(frame, middle, 0).ravel()
         greys -= greys.mean()
         length = np.sqrt(greys @ greys)
         self._pattern = greys / length if length >= MIN_CONTRAST * greys.size**0.5 else None
@@ -30,8 +33,9 @@ class Patch:
         if self._pattern is None:
             return None
         middle, side = np.rint(expected - self._offset), 2 * REACH + 1
-        places = sliding_window_view(self._greys(frame, middle, REACH), self._counts[::-1])
-        places = places.reshape(side * side, -1)
+        greys = self._greys(frame, middle, REACH)
+        shape = side, side, *self._counts[::-1]
+        places = as_strided(greys, shape, greys.strides * 2).reshape(side * side, -1)
         places = places - places.mean(1, keepdims=True)
         likeness = places @ self._pattern / np.sqrt(np.vecdot(places, places) + 1)
         row, column = divmod(int(likeness.argmax()), side)
@@ -45,16 +49,14 @@ class Patch:
     def _greys(self, frame: Pixels, middle: Floats, margin: int) -> Floats:
         """Each cell is the mean of four of its pixels. Past an edge, the last pixel repeats."""
         xs, ys = (
-            (at + (np.arange(-2 * margin, 2 * (count + margin)) - count) * step // 2).clip(
-                0, end - 1
-            )
-            for at, count, step, end in zip(
-                middle.astype(int), self._counts, self._steps, frame.shape[1::-1], strict=True
-            )
+            int(at) + np.arange(-2 * margin - count, count + 2 * margin) * step // 2
+            for at, count, step in zip(middle, self._counts, self._steps, strict=True)
         )
-        samples = frame[ys[:, None], xs].astype(np.float32)
-        pairs = (samples[::2] + samples[1::2]).reshape(len(ys) // 2, -1, 6)
-        return np.asarray(pairs @ np.full(6, 1 / 12, np.float32))
+        left, right = (min(max(x, 0), frame.shape[1] - 1) for x in (xs[0], xs[-1]))
+        rows = frame[np.minimum(np.maximum(ys, 0), len(frame) - 1), left : right + 1]
+        samples = rows.take(xs - left, 1, mode="clip")
+        pairs = np.add(samples[::2], samples[1::2], dtype=np.float32)
+        return np.asarray(pairs.reshape(len(pairs), -1, 6) @ _MEAN)
 
 
 def _summit(before: float, peak: float, after: float) -> float:
