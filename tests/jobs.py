@@ -33,7 +33,9 @@ def start(words, folder, before=""):
     """The command line in another process, after the code `before`."""
     program = f"import sys\n{before}\nfrom whodoes.cli.main import main\nsys.exit(main())"
     command = [sys.executable, "-c", program, *map(str, words)]
-    return subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
 
 
 def wait_for_lines(process, path, count):
