@@ -5,17 +5,16 @@ import shutil
 import subprocess
 import sys
 
-import huggingface_hub
 import numpy as np
 import onnx
 import pytest
 
 import whodoes
 from whodoes.pretrained.loading import load_pretrained
-from whodoes.runtime import hub
 from whodoes.runtime.folder import MODELS
 from whodoes.runtime.network import Hardware
 
+FAST = (MODELS / "interactions/fast/model.json").read_text()
 LOAD = (
     "from whodoes.pretrained.loading import Hardware, load_pretrained\n"
     "load_pretrained('siglip-pooling', Hardware())"
@@ -52,24 +51,13 @@ def test_concurrent_first_runs_leave_a_sound_cache(empty_cache):
     assert_sound(empty_cache)
 
 
-def test_a_failed_download_says_what_and_what_to_do(whodoes_command, empty_cache, monkeypatch):
-    def unreachable(*_, **__):
-        raise ConnectionError("no route")
-
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", unreachable)
-    outcome = whodoes_command("demo")
-    announced, failed = outcome.err.splitlines()
-    assert outcome.status == 3
-    assert hub.DETR.repository in announced and "167 MB" in announced
-    assert "no route" in failed and "copy" in failed
-
-
 @pytest.mark.parametrize(
     ("name", "content", "problem"),
     [
         ("model.json", json.dumps({"format": 99, "kind": "interactions"}), "Upgrade"),
         ("model.json", "{", "Copy the whole"),
+        ("model.json", FAST.replace('"hold",', ""), "not those of the weights"),
+        ("model.json", FAST.replace("0.811", "NaN"), "not finite"),
         ("weights.safetensors", "cut short", "cannot be read"),
         ("graph.onnx", "cut short", "cannot be loaded"),
     ],

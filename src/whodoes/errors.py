@@ -1,5 +1,8 @@
 """The errors that users are meant to read: one line with the file, the problem and the remedy."""
 
+import re
+import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -19,7 +22,12 @@ class InputError(WhodoesError, ValueError):
         self.problem = problem
 
     def __str__(self) -> str:
-        return f"{self.source}: {self.problem}"
+        return f"{_brief(str(self.source))}: {_brief(self.problem)}"
+
+
+def _brief(text: str, most: int = 600) -> str:
+    """A message may quote a value of any length. Its start and its remedy are kept."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-most // 2 :]}"
 
 
 class UsageError(WhodoesError, ValueError):
@@ -40,7 +48,27 @@ def first_problem(error: "ValidationError") -> str:
 
 
 def missing_extra(purpose: str, extra: str) -> str:
-    """The sentence that tells how to add an optional part."""
-    return (
-        f'{purpose} needs the {extra} extra: in the whodoes checkout, run pip install ".[{extra}]"'
+    """The sentence that tells how to add an optional part to the Python that is running."""
+    from importlib.util import find_spec
+
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    # The environments that uv makes have no pip.
+    install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install -p {python}"
+    packages = " ".join(f'"{one}"' for one in _requirements(extra))
+    return f"{purpose} needs the extra whodoes[{extra}]. Add it with: {install} {packages}"
+
+
+def _requirements(extra: str) -> list[str]:
+    """The extra's own packages: on an index, the name whodoes could be a stranger's."""
+    from importlib.metadata import distributions
+
+    listed = (
+        line.partition(";") for own in distributions(name="whodoes") for line in own.requires or ()
     )
+    found = [
+        package.strip()
+        for package, _, marker in listed
+        if re.search(rf"extra == .{re.escape(extra)}['\"]", marker)
+    ]
+    # A checkout that is run in place may have no metadata, or older metadata.
+    return list(dict.fromkeys(found)) or [f"{Path(__file__).parents[2]}[{extra}]"]

@@ -1,17 +1,18 @@
-"""Saved events and tracks, as JSON Lines or CSV."""
+"""Saved events and tracks, as JSON Lines, CSV or Parquet."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cache, partial
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Self, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field, model_validator
 
-from whodoes.datasets.lines import beside, read_lines
+from whodoes.datasets.lines import beside, check_size
 from whodoes.datasets.scenes import Box, Name
-from whodoes.datasets.tables import decimal_point, read_table
+from whodoes.datasets.tables import decimal_point, read_records, with_box
 from whodoes.errors import InputError
 from whodoes.event import Event, Position
 
@@ -58,6 +59,9 @@ class _EventRecord(BaseModel):
                 raise ValueError('an event needs "person", "verb", "start" and "end"')
             if self.end <= self.start:
                 raise ValueError("the event does not end after it starts")
+            # Far enough inside the calendar for any `start` and `end`.
+            if self.start_clock and not 100 < self.start_clock.year < 9900:
+                raise ValueError(f"start_clock is in the year {self.start_clock.year}")
         return self
 
     def event(self, video: Path | str) -> Event:
@@ -88,27 +92,23 @@ class _PositionRecord(BaseModel):
     visible: bool = True
     sha256: str | None = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _gather_corners(cls, row: Any) -> Any:
-        if isinstance(row, dict) and "x1" in row:
-            return row | {"box": [decimal_point(row.get(key)) for key in ("x1", "y1", "x2", "y2")]}
-        return row
+    _with_box = model_validator(mode="before")(with_box)
 
 
 def _records(path: Path, schema: type[Row], header: tuple[str, ...]) -> Iterator[Row]:
-    if path.suffix.lower() == ".csv":
-        return read_table(path, schema, header)
     if path.suffix.lower() == ".txt":
         raise InputError(path, "MOT text has no times or objects. Give a .jsonl or .csv file.")
-    return read_lines(path, schema)
+    return read_records(path, schema, header)
 
 
 def _source(file: Path, name: str, live: bool) -> Path | str:
+    if not (live or os.path.abspath(beside(file, name)).strip("/")):  # noqa: PTH100
+        raise InputError(file, f"{name} is no video. Name its file, or its folder of frames.")
     return name if live else beside(file, name)
 
 
 def read_events(path: Path) -> list[SavedVideo]:
+    check_size(path)
     videos: dict[Path | str, SavedVideo] = {}
     source = cache(partial(_source, path))
     for record in _records(path, _EventRecord, ("video", "person", "verb", "start", "end")):
