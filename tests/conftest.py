@@ -15,6 +15,8 @@ from whodoes.cli.main import main
 from whodoes.drawing.pictures import matplotlib_file
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+# Tests run side by side, and PyTorch's idle threads would spin.
+os.environ["OMP_WAIT_POLICY"] = "passive"
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -68,6 +68,15 @@ def test_calm_frames_are_spared_and_a_loss_is_still_seen_at_once(stage, calls):
     assert target.patch and not target.update(stage()).visible
 
 
+def test_a_lamp_does_not_hide_a_dim_change():
+    night = np.full((240, 320, 3), 12, np.uint8)
+    night[:20, :20] = 255
+    stillness = Stillness(tries=1)
+    assert [stillness.parts(Image.fromarray(night))[0].due for _ in range(2)] == [True, False]
+    night[100:200, 100:130] += 8
+    assert stillness.parts(Image.fromarray(night))[0].due
+
+
 def test_many_targets_give_one_result_on_any_number_of_threads(stage):
     boxes = [(20 + 50 * at, 30 * at, 60 + 50 * at, 50 + 30 * at) for at in range(9)]
     first, results = stage(*boxes), []

@@ -1,6 +1,7 @@
 """`--clips`: a video for each event, exact to the frame, and the list that vouches for them."""
 
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import count, islice
@@ -56,18 +57,26 @@ class ClipFolder:
     def add(self, footage: Footage) -> Iterator[float]:
         """Gives the seconds of each frame as it is done."""
         write = self.open()
+        # Without masks, events of one span have one clip between them, which is encoded once.
+        encoded: dict[tuple[float, float], tuple[Path, int, float, float]] = {}
         for event in sorted(footage.events, key=lambda one: (one.start, one.person)):
             path, frames, first, end = self._new_path(footage, event), 0, 0.0, 0.0
-            stills = footage.stills(max(0, event.start - self._pad), event.end + self._pad, event)
+            span = round(max(0, event.start - self._pad), 5), round(event.end + self._pad, 5)
             # It is listed before it appears, so that a job that is killed leaves no stray clip.
             with whole(path) as draft:
-                with closing(VideoWriter(draft, self._threads, footage.sound)) as writer:
-                    for frame, pixels, _, _ in stills:
-                        writer.write(pixels, frame.time, frame.duration)
-                        first, end = first if frames else frame.time, frame.time + frame.duration
-                        frames += 1
-                        yield frame.duration
+                if span in encoded and not footage.veil:
+                    same, frames, first, end = encoded[span]
+                    shutil.copyfile(same, draft)
+                    yield end - first
+                else:
+                    with closing(VideoWriter(draft, self._threads, footage.sound)) as writer:
+                        for frame, pixels, _, _ in footage.stills(*span, event):
+                            writer.write(pixels, frame.time, frame.duration)
+                            first = first if frames else frame.time
+                            frames, end = frames + 1, frame.time + frame.duration
+                            yield frame.duration
                 if frames:
+                    encoded[span] = path, frames, first, end
                     about = {"clip": path.name, "clip_sha256": sha256(draft), "frames": frames}
                     about |= {
                         "clip_start": first,

@@ -69,15 +69,19 @@ class Footage:
         """A voice names a person as well as a face does."""
         return None if self.veil else self.path
 
-    def stills(self, start: float, end: float, subject: Event | None = None) -> Iterator[Still]:
-        """Each frame of a span. With a `subject`, all other people are bystanders."""
+    def stills(
+        self, start: float, end: float, subject: Event | None = None, side: int | None = None
+    ) -> Iterator[Still]:
+        """Each frame of a span. With a `subject`, all other people are bystanders.
+
+        With `side`, the pixels may be reduced to that longer side, and the positions are not.
+        """
         ongoing = Ongoing(self.events)
         if self.veil:
             self.veil.forget()
         for frame, picture, found in self._searched(self._frames(start, end)):
-            yield self._still(
-                frame, picture, found, [subject] if subject else ongoing.at(frame.time)
-            )
+            events = [subject] if subject else ongoing.at(frame.time)
+            yield self._still(frame, picture, found, events, side)
 
     def peaks(self) -> Iterator[tuple[int, Still]]:
         """Each event's place in `events`, and the frame that shows it best, in order of time."""
@@ -103,10 +107,11 @@ class Footage:
         picture: Image.Image | None,
         found: np.ndarray | None,
         events: list[Event],
+        side: int | None = None,
     ) -> Still:
         positions = self.store.at(self.number, frame.time)
         if self.veil is None:
-            return Still(frame, frame.pixels, positions, events)
+            return Still(frame, frame.overview(side) if side else frame.pixels, positions, events)
         assert picture is not None and found is not None
         return Still(
             frame, np.asarray(self.veil.cover(picture, found, positions, events)), positions, events

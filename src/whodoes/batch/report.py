@@ -94,7 +94,8 @@ class Report:
             proxy = self._folder() / f"video-{number}.webm"
             first = None
             with closing(VideoWriter(proxy, self._threads, footage.sound, PROXY_SIDE)) as writer:
-                for frame, pixels, _, _ in footage.stills(footage.start, footage.end):
+                stills = footage.stills(footage.start, footage.end, side=PROXY_SIDE)
+                for frame, pixels, _, _ in stills:
                     writer.write(pixels, frame.time, frame.duration)
                     first, end = frame.time if first is None else first, frame.time + frame.duration
                     yield frame.duration

@@ -14,6 +14,8 @@ from whodoes.privacy.masks import search_lenses
 CELL = 4
 # One cell that is off by this share of the picture's contrast is a change.
 CHANGE = 0.05
+# So is this share of its own level, and a little noise: a lamp must not hide what is dim.
+OWN_CHANGE, NOISE = 0.1, 2
 
 
 class Part(NamedTuple):
@@ -44,7 +46,8 @@ class Stillness:
         for lens in lenses:
             left, top, right, bottom = (lens.box // side).astype(int).clip(0)
             now, key = cells[top : bottom + 1, left : right + 1], lens.box.tobytes()
-            if key not in self._since or np.abs(now - self._since[key][0]).max() > limit:
+            allowed = np.minimum(limit, NOISE + OWN_CHANGE * now.max(-1, keepdims=True))
+            if key not in self._since or (np.abs(now - self._since[key][0]) > allowed).any():
                 self._since[key] = now.copy(), []
             searches = self._since[key][1]
             if due := len(searches) < self._tries:

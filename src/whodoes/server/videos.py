@@ -109,7 +109,7 @@ def convert(engine: Engine, job: Job) -> None:
             for frame in frames:
                 if job.stop.is_set():
                     return
-                writer.write(frame.pixels, frame.time, frame.duration)
+                writer.write(frame.overview(PROXY_SIDE), frame.time, frame.duration)
                 job.seconds_done = frame.time + frame.duration
                 engine.give_way()
     finally:
