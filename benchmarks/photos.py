@@ -1,6 +1,6 @@
 """Accuracy, calibration, speed and memory of `whodoes detect`, beside stock DETR in the same run.
 
-    python benchmarks/photos.py LABELS [--model NAME]... [--stock-python PATH]
+    python benchmarks/photos.py LABELS [--model NAME]... [--detail MP] [--stock-python PATH]
 
 Each model runs once through the command line, start-up included, over every photo of LABELS.
 --stock-python is an interpreter that can run stock_detr.py.
@@ -63,21 +63,23 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("labels", type=Path)
     parser.add_argument("--model", action="append")
+    parser.add_argument("--detail")
     parser.add_argument("--stock-python")
     options = parser.parse_args()
     photos = [scene.image for scene in read_scenes(options.labels)]
     stock = options.stock_python and stock_seconds(options.stock_python, photos)
     if stock:
         print(f"stock DETR: {1 / stock:.2f} photos/s")
-    for model in options.model or ["default", "fast"]:
+    runs = [["--model", model] for model in options.model or ["default", "fast"]]
+    for model in runs + [["--detail", options.detail]] * bool(options.detail):
         # The first of these fills the caches.
-        alone = [whodoes("detect", photo, "--model", model)[0] for photo in photos[:6]][1:]
+        alone = [whodoes("detect", photo, *model)[0] for photo in photos[:6]][1:]
         with tempfile.TemporaryDirectory() as folder:
             out = Path(folder, "results.jsonl")
-            words = "--model", model, "--min-score", 0, "--out", out
+            words = *model, "--min-score", 0, "--out", out
             seconds, megabytes = whodoes("detect", options.labels, *words)
             speed = len(photos) / seconds
-            print(f"{model}: pair mAP {evaluate_photos(options.labels, out).report['map']:.1f}")
+            print(*model, f"pair mAP {evaluate_photos(options.labels, out).report['map']:.1f}")
             print(f"  {speed:.2f} photos/s" + (f", {speed * stock:.1f}x stock" if stock else ""))
             print(f"  one photo {np.median(alone):.1f} s, peak memory {megabytes:.0f} MB")
             print(*(f"  {line}" for line in calibration(options.labels, out)), sep="\n", flush=True)
