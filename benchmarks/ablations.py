@@ -44,11 +44,10 @@ def random_projections(name, weight):
 
 
 ALWAYS_SURE = {"calibration": [0, 0, 9], "glances": 0}
-# What changes in the habits, and in the weights.
+# What changes in the habits, and in the weights. None slides, so that the network is measured.
 VARIANTS = {
     "whole": ({}, None),
-    "no slides": ({"slide_likeness": NEVER}, None),
-    "no glances (and no slides)": ({"glances": 0}, None),
+    "no glances": ({"glances": 0}, None),
     "no presence (and no glances)": (ALWAYS_SURE, None),
     "shuffled dorsal features (and no presence)": (ALWAYS_SURE, random_projections),
     "no box fitter": ({}, zero("fitter.box")),
@@ -63,7 +62,7 @@ def variant(habits, change):
     with tempfile.TemporaryDirectory() as folder:
         model = shutil.copytree(MODELS / "tracker/default", Path(folder, "model"))
         about = json.loads((model / "model.json").read_text())
-        about["habits"] |= habits
+        about["habits"] |= {"slide_likeness": NEVER} | habits
         (model / "model.json").write_text(json.dumps(about))
         if change:
             weights = load_file(path := model / "weights.safetensors")
@@ -89,7 +88,7 @@ def main():
     parser.add_argument("--model", action="append", default=[])
     options = parser.parse_args()
     trackers = {name: variant(*changes) for name, changes in VARIANTS.items()}
-    trackers |= {name: whodoes.Tracker(name, threads=1) for name in options.model}
+    trackers |= {name: whodoes.Tracker(name, threads=1) for name in ("default", *options.model)}
     tracks, boxes = held_out_tracks(options.data), {name: [] for name in trackers}
     for track in tracks:
         frames = track_frames(track)
