@@ -1,6 +1,8 @@
+import gc
 import json
 import signal
 import sys
+import weakref
 from collections import Counter
 
 import pyarrow.parquet
@@ -173,6 +175,21 @@ def test_a_video_goes_on_from_any_frame(write_video, actor, tmp_path, cached, zo
         frames, rest = zip(*watch(stream, video, state=state), strict=True)
         assert [frame.index for frame in frames[:-1]] == list(range(index + 1, 130))
         assert told([*updates[: index + 1], *rest]) == told(updates)
+
+
+def test_frames_are_freed_without_the_cycle_collector(write_video, actor, tmp_path, cached):
+    write_walks(write_video, tmp_path, actor)
+    stream, frames = EventStream("fast", cache=cached[-1], background=True), []
+    gc.disable()
+    try:
+        for frame, _ in watch(stream, tmp_path / "in/c.mp4"):
+            if frame:
+                frames.append(weakref.ref(frame.convert))  # Its copies share this.
+                stream.snapshot()
+        kept = sum(frame() is not None for frame in frames)
+    finally:
+        gc.enable()
+    assert len(frames) == 130 and kept <= 2
 
 
 @pytest.fixture

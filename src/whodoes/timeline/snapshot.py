@@ -36,43 +36,49 @@ def code_version() -> str:
 
 def take(state: object, fixtures: Fixtures) -> bytes:
     """Frames are kept as their numbers and times, to be decoded again."""
-    nodes: list[object] = []
-    arrays: dict[str, np.ndarray] = {}
-    frames: dict[int, float] = {}
-    # Each value is held, so that no later one gets its id.
-    known: dict[int, tuple[int, object]] = {}
+    parts = _Parts(fixtures)
+    parts.refer(state)
+    index = json.dumps({"nodes": parts.nodes, "frames": sorted(parts.frames.items())})
+    return save(parts.arrays | {_INDEX: np.frombuffer(index.encode(), np.uint8)})
 
-    def node(value: Any) -> object:
-        kind = type(value)
-        if isinstance(value, np.ndarray | np.generic):
-            arrays[name := str(len(arrays))] = np.array(value, order="C")
-            return "array" if isinstance(value, np.ndarray) else "scalar", name
-        if kind is Frame:
-            frames[value.index] = value.time
-            return "frame", value.index
-        if kind in fixtures:
-            return "fixture", kind.__name__
-        if kind in _COLLECTIONS.values():
-            return kind.__name__, [*map(refer, value)]
-        if kind is dict or (kind is defaultdict and value.default_factory is list):
-            return kind.__name__, [[*map(refer, item)] for item in value.items()]
-        if not kind.__module__.startswith("whodoes."):
-            raise TypeError(f"a {kind.__name__} cannot be part of a snapshot")
-        parts = _attributes(value)
-        parts = {name: refer(part) for name, part in parts.items()}
-        return "object", [kind.__module__, kind.__name__, parts]
 
-    def refer(value: object) -> object:
+class _Parts:
+    """Not closures: their cycle would keep every frame until Python's next full collection."""
+
+    def __init__(self, fixtures: Fixtures) -> None:
+        self._fixtures = fixtures
+        self.nodes: list[object] = []
+        self.arrays: dict[str, np.ndarray] = {}
+        self.frames: dict[int, float] = {}
+        # Each value is held, so that no later one gets its id.
+        self._known: dict[int, tuple[int, object]] = {}
+
+    def refer(self, value: object) -> object:
         if value is None or type(value) in (bool, int, float, str):
             return value
-        if id(value) not in known:
-            nodes.append(node(value))
-            known[id(value)] = len(nodes) - 1, value
-        return [known[id(value)][0]]
+        if id(value) not in self._known:
+            self.nodes.append(self._node(value))
+            self._known[id(value)] = len(self.nodes) - 1, value
+        return [self._known[id(value)][0]]
 
-    refer(state)
-    index = json.dumps({"nodes": nodes, "frames": sorted(frames.items())})
-    return save(arrays | {_INDEX: np.frombuffer(index.encode(), np.uint8)})
+    def _node(self, value: Any) -> object:
+        kind = type(value)
+        if isinstance(value, np.ndarray | np.generic):
+            self.arrays[name := str(len(self.arrays))] = np.array(value, order="C")
+            return "array" if isinstance(value, np.ndarray) else "scalar", name
+        if kind is Frame:
+            self.frames[value.index] = value.time
+            return "frame", value.index
+        if kind in self._fixtures:
+            return "fixture", kind.__name__
+        if kind in _COLLECTIONS.values():
+            return kind.__name__, [*map(self.refer, value)]
+        if kind is dict or (kind is defaultdict and value.default_factory is list):
+            return kind.__name__, [[*map(self.refer, item)] for item in value.items()]
+        if not kind.__module__.startswith("whodoes."):
+            raise TypeError(f"a {kind.__name__} cannot be part of a snapshot")
+        parts = {name: self.refer(part) for name, part in _attributes(value).items()}
+        return "object", [kind.__module__, kind.__name__, parts]
 
 
 def _attributes(value: object) -> dict[str, object]:
