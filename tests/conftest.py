@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 from fractions import Fraction
 from pathlib import Path
 
@@ -17,6 +18,9 @@ from whodoes.drawing.pictures import matplotlib_file
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 # Tests run side by side, and PyTorch's idle threads would spin.
 os.environ["OMP_WAIT_POLICY"] = "passive"
+if hasattr(signal, "SIGHUP"):
+    # Under nohup, a server would ignore the hang-up that its test waits for.
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -69,9 +69,10 @@ def test_int8_detr_finds_the_person_that_float_finds(examples):
 
 @pytest.fixture(scope="module")
 def reference_siglip():
-    model = transformers.SiglipModel.from_pretrained(
-        hub.SIGLIP.repository, revision=hub.SIGLIP.revision
-    )
+    with hub.hub_errors(hub.SIGLIP.repository, "the reference"):
+        model = transformers.SiglipModel.from_pretrained(
+            hub.SIGLIP.repository, revision=hub.SIGLIP.revision
+        )
     return model.eval().requires_grad_(False)
 
 

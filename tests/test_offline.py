@@ -157,6 +157,12 @@ def test_downloaded_models_can_be_carried(whodoes_command, use_hub, server, clos
         assert file.fetch().read_text() == f"/{file.repository}/resolve/{file.revision}/{file.name}"
 
 
+def test_a_mirror_may_be_given_years_to_answer(use_hub, server, monkeypatch):
+    use_hub(f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 10**9)
+    assert hub.DETR.fetch().read_text().endswith(hub.DETR.name)
+
+
 def test_a_detector_that_needs_timm_names_that_extra():
     with pytest.raises(ModelError, match=r"whodoes\[timm\]"), hub.hub_errors("a/b", "the detector"):
         raise ImportError("TimmBackbone requires the timm library")

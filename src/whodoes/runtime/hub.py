@@ -21,6 +21,8 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # Read once, when the hub's client
 # has this many seconds to answer.
 PATIENCE = 5.0
 OUT_OF_SERVICE = (500, 502, 503, 504)
+# In seconds. A slow mirror may be set up with years, and the hub's client overflows at 25 days.
+LONGEST_WAIT = 24 * 3600
 
 _CARRY_OURS = "whodoes download FOLDER"
 
@@ -28,11 +30,12 @@ _CARRY_OURS = "whodoes download FOLDER"
 @contextmanager
 def hub_errors(repository: str, what: str, command: str | None = None) -> Iterator[None]:
     """`command` puts the same into FOLDER, on a machine that reaches the hub."""
+    from huggingface_hub import constants
+
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
     try:
         yield
     except Exception as error:  # The hub's client lets its transport's own errors through.
-        from huggingface_hub.constants import HF_HUB_CACHE
-
         # Many of transformers' detectors are built on timm, or prepare photos with torchvision.
         if isinstance(error, ImportError) and re.search("(?i)timm|torchvision", str(error)):
             raise ModelError(missing_extra(repository, "timm")) from error
@@ -41,7 +44,7 @@ def hub_errors(repository: str, what: str, command: str | None = None) -> Iterat
         raise ModelError(
             f"{repository}: could not get {what} ({reason or type(error).__name__}). Check the "
             f"connection and the free space. Or run `{command}` on a machine that is online, and "
-            f"copy what is in FOLDER to {HF_HUB_CACHE} here."
+            f"copy what is in FOLDER to {constants.HF_HUB_CACHE} here."
         ) from error
 
 
